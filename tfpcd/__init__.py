@@ -1,0 +1,28 @@
+"""Point-cloud decoders that output any number of points.
+
+Names load on first use, so `import tfpcd` does not import TensorFlow.
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Cloud": "tfpcd.geometry.cloud",
+    "UserError": "tfpcd.errors",
+    "load": "tfpcd.runs.loading",
+    "read_cloud": "tfpcd.io",
+    "write_cloud": "tfpcd.io",
+    "upsample": "tfpcd.api.upsampling",
+}
+_MODULES = ("api", "layers", "losses", "metrics", "models")
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return importlib.import_module(f"tfpcd.{name}")
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'tfpcd' has no attribute {name!r}")

@@ -1,0 +1,22 @@
+"""One function a command. Each returns what `--json true` prints, and loads on first use."""
+
+import importlib
+from typing import Any
+
+# Command: its module, and its line in `tfpcd --help`.
+COMMANDS = {
+    "train": ("training", "Train or resume a run, then evaluate and export it."),
+    "prepare": ("preparation", "Turn meshes or clouds into a prepared dataset."),
+    "evaluate": ("runs", "Score a run on its test shapes, class by class."),
+    "export": ("runs", "Write a SavedModel of a run, or of the shipped upsampler."),
+    "reconstruct": ("runs", "Auto-encode files to any number of points."),
+    "upsample": ("upsampling", "Densify scans."),
+    "compare": ("comparison", "Measure a cloud against a cloud or a mesh."),
+}
+__all__ = list(COMMANDS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in COMMANDS:
+        raise AttributeError(f"module 'tfpcd.api' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"tfpcd.api.{COMMANDS[name][0]}"), name)

@@ -1,0 +1,1 @@
+"""Clouds, meshes and what can be computed from them with NumPy."""
