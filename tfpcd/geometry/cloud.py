@@ -5,6 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from tfpcd.errors import UserError
+
+
+def _coordinates(values: Any, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{name} must be an (N, 3) array of numbers: {error}") from error
+    if array.ndim != 2 or array.shape[1] != 3:
+        raise UserError(f"{name} must have shape (N, 3), not {array.shape}.")
+    return array
+
 
 @dataclass(eq=False)
 class Cloud:
@@ -12,13 +24,21 @@ class Cloud:
 
     Attributes:
         points: `(N, 3)` float64 coordinates.
-        attributes: Arrays of `N` rows each, by name.
+        attributes: Arrays of `N` rows each, by name. Files give `color` as `(N, 3)` uint8 or uint16,
+            `normal` as `(N, 3)` floats, and `intensity`, `classification` and boolean `synthetic` as `(N,)`.
         metadata: What belongs to the file as a whole, such as a LAS header with its CRS.
     """
 
     points: np.ndarray
     attributes: dict[str, np.ndarray] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.points = _coordinates(self.points, "points")
+        self.attributes = {name: np.asarray(values) for name, values in self.attributes.items()}
+        for name, values in self.attributes.items():
+            if values.shape[:1] != (len(self),):
+                raise UserError(f"Attribute {name!r} has shape {values.shape}, for {len(self)} points.")
 
     def __len__(self) -> int:
         return len(self.points)
@@ -35,3 +55,11 @@ class Mesh:
 
     vertices: np.ndarray
     faces: np.ndarray
+
+    def __post_init__(self) -> None:
+        self.vertices = _coordinates(self.vertices, "vertices")
+        self.faces = faces = np.asarray(self.faces)
+        if faces.ndim != 2 or faces.shape[1] != 3 or faces.dtype.kind not in "iu":
+            raise UserError(f"faces must be (F, 3) integers, not {faces.shape} {faces.dtype}.")
+        if faces.size and not 0 <= faces.min() <= faces.max() < len(self.vertices):
+            raise UserError(f"faces must index the {len(self.vertices)} vertices.")

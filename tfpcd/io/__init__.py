@@ -1,0 +1,17 @@
+"""Reading and writing cloud and mesh files. `docs/formats.md` describes the formats."""
+
+from tfpcd.io.formats import READABLE, WRITABLE
+from tfpcd.io.paths import check_writable, list_files, pair_outputs
+from tfpcd.io.reading import read_cloud, read_shape
+from tfpcd.io.writing import write_cloud
+
+__all__ = [
+    "READABLE",
+    "WRITABLE",
+    "check_writable",
+    "list_files",
+    "pair_outputs",
+    "read_cloud",
+    "read_shape",
+    "write_cloud",
+]

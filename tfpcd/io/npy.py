@@ -1,0 +1,54 @@
+"""NumPy arrays: `(N, 3)` or wider, or structured with fields x, y and z."""
+
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from tfpcd.geometry.cloud import Cloud
+from tfpcd.io.attributes import AXES, flatten, name_unnamed, only_numbers
+from tfpcd.io.formats import Contents
+from tfpcd.io.records import columns_of, rounding_notes, split_points, write_records
+
+
+def read(path: Path) -> Contents:
+    try:
+        # Mapping it checks the file's size and refuses pickles, before anything is allocated.
+        np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, SyntaxError, TokenError, OverflowError, TypeError) as error:
+        raise ValueError(f"it is not a whole NPY file of numbers ({error})") from error
+    array = np.load(path)
+    if array.dtype.names and array.ndim == 1:
+        contents = split_points(columns_of(array))
+        contents.metadata["structured"] = True
+        return contents
+    if array.ndim == 3 and len(array) == 1:
+        array = array[0]
+    if array.ndim != 2 or array.shape[1] < 3 or array.dtype.kind not in "iuf":
+        raise ValueError(
+            f"it holds {array.dtype} of shape {array.shape}, not numbers of shape (N, 3) or wider"
+        )
+    if len(array) == 3 and array.shape[1] > 16:
+        raise ValueError(f"its shape is {array.shape}. Transpose it, so that each row is a point")
+    extras = name_unnamed(list(array.T[3:])) if len(array) else {}
+    points = np.ascontiguousarray(array[:, :3], np.float64)
+    return Contents(points, extras, metadata={"float32": array.dtype == np.float32})
+
+
+def write(path: Path, cloud: Cloud) -> list[str]:
+    notes: list[str] = []
+    extras = flatten(only_numbers(cloud.attributes, notes))
+    columns = dict(zip(AXES, cloud.points.T, strict=True)) | extras
+    if cloud.metadata.get("structured"):
+        types = {name: values.dtype for name, values in columns.items()}
+        header = {"descr": np.dtype(list(types.items())).descr, "shape": (len(cloud),)}
+    else:
+        types = dict.fromkeys(columns, np.dtype("<f8"))
+        header = {"descr": "<f8", "shape": (len(cloud), len(columns))}
+        if extras and cloud.metadata.get("format") != ".npy":
+            notes.append(f"an array has no names for its columns, which are {', '.join(columns)}")
+        notes += rounding_notes(extras)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header | {"fortran_order": False})
+        write_records(file, columns, types)
+    return notes

@@ -1,0 +1,126 @@
+"""Finding input files, and choosing where their outputs go."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from tfpcd.errors import UserError
+from tfpcd.files import PathLike, check_free
+from tfpcd.io.formats import READABLE, WRITABLE
+
+# Text files that lie beside the data in datasets and repositories.
+_NOT_DATA = re.compile(
+    r"(.*[-_. ])?(read_?me|licen[cs]es?|copying|copyright|notice|authors|changelog|citation|requirements"
+    r"|file_?list|shape_names|class_names|synsetoffset2category)([-_. ].*)?"
+    r"|notes?|classes|metadata.*|cmakelists|modelnet\d+_(train|test)",
+    re.IGNORECASE,
+)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name == "__MACOSX"
+
+
+def _is_data(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if suffix in (".txt", ".csv") and _NOT_DATA.fullmatch(path.stem):
+        return False
+    return suffix in READABLE and not _is_hidden(path.name)
+
+
+def list_files(folder: PathLike) -> list[Path]:
+    """The cloud and mesh files in and under a folder, sorted, without hidden files, READMEs and the like."""
+    if not Path(folder).is_dir():
+        raise UserError(f"{folder} is not a folder.")
+
+    def refuse(error: OSError) -> None:
+        raise UserError(f"Cannot list {error.filename}: {error.strerror}.") from error
+
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        here = Path(parent)
+        above = {path.resolve() for path in (here, *here.parents)}  # A link to one of these is a loop.
+        folders[:] = [
+            name for name in folders if not _is_hidden(name) and (here / name).resolve() not in above
+        ]
+        found += filter(_is_data, (here / name for name in names))
+    return sorted(found)
+
+
+def check_writable(path: PathLike, overwrite: bool = False) -> None:
+    """Refuses a path that `write_cloud` would refuse. Call it before long work."""
+    path = Path(path)
+    if path.suffix.lower() not in WRITABLE:
+        raise UserError(f"Cannot write {path}: its extension is not one of {' '.join(sorted(WRITABLE))}.")
+    try:
+        if path.is_dir():
+            raise UserError(f"Cannot write {path}: it is a folder.")
+        check_free(path, overwrite)
+        parent = next(folder for folder in path.absolute().parents if folder.exists())
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise UserError(f"Cannot write {path}: {parent} is not a folder that you can write to.")
+
+
+def pair_outputs(
+    inputs: PathLike | Iterable[PathLike], output: PathLike, overwrite: bool = False
+) -> list[tuple[Path, Path]]:
+    """Pairs each input file of `IN... --output OUT` with its output.
+
+    One input file and an `output` with a suffix give that file. Otherwise `output` is a folder, where files
+    keep their paths below the input folder, and their format if it is writable. The others become PLY.
+
+    Raises:
+        UserError: An input is missing, two inputs share an output, or an output is an input or not writable.
+    """
+    given = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else [Path(path) for path in inputs]
+    if not given:
+        raise UserError("No input was given.")
+    sources = [pair for path in given for pair in _sources(path)]
+    is_folder = Path(output).is_dir() or os.fspath(output).endswith(("/", os.sep))
+    output = Path(output)
+    if len(given) == 1 and given[0].is_file() and output.suffix and not is_folder:
+        pairs = [(given[0], output)]
+    elif output.suffix.lower() in READABLE and not is_folder:
+        raise UserError(f"{output} names a file, but a folder or several inputs need a folder as output.")
+    else:
+        pairs = [
+            (source, output / (name if name.suffix.lower() in WRITABLE else name.with_suffix(".ply")))
+            for source, name in sources
+        ]
+
+    originals = {_identity(source) for source, _ in pairs}
+    claimed: dict[str, Path] = {}
+    for source, target in pairs:
+        if target.exists() and _identity(target) in originals:
+            raise UserError(f"{target} is an input, and would be written over. Choose another output.")
+        key = str(target).casefold()  # Windows and macOS take names that differ in case for one file.
+        if key in claimed:
+            raise UserError(f"{claimed[key]} and {source} would both be written to {target}.")
+        claimed[key] = source
+        check_writable(target, overwrite)
+    return pairs
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    return status.st_dev, status.st_ino
+
+
+def _sources(path: Path) -> list[tuple[Path, Path]]:
+    """The files of one input, each with its name relative to that input."""
+    if path.is_dir():
+        found = list_files(path)
+        if not found:
+            raise UserError(f"{path} holds no cloud or mesh files ({' '.join(sorted(READABLE))}).")
+        return [(file, file.relative_to(path)) for file in found]
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
+    if path.suffix.lower() not in READABLE:
+        raise UserError(f"Cannot read {path}: its extension is not one of {' '.join(sorted(READABLE))}.")
+    return [(path, Path(path.name))]

@@ -1,0 +1,83 @@
+"""Reading a file of any format into a cloud or a mesh."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tfpcd import progress
+from tfpcd.errors import UserError
+from tfpcd.files import PathLike
+from tfpcd.geometry.cloud import Cloud, Mesh
+from tfpcd.io.attributes import standardize
+from tfpcd.io.formats import READABLE, Contents, module_for
+
+
+def read_cloud(path: PathLike) -> Cloud:
+    """Reads a file's points and attributes. A mesh file gives its vertices.
+
+    Points that are not finite are dropped, and counted in `metadata["dropped"]`.
+
+    Raises:
+        UserError: The file is missing, of an unknown format, empty, cut off or malformed.
+    """
+    return _cloud(Path(path), _read(Path(path)))
+
+
+def read_shape(path: PathLike) -> Mesh | Cloud:
+    """Reads a mesh if the file has faces, and otherwise what `read_cloud` reads.
+
+    Scenes are flattened with their transforms, and polygons become triangles.
+    """
+    path = Path(path)
+    contents = _read(path)
+    if contents.faces is None or not len(contents.faces):
+        return _cloud(path, contents)
+    vertices, faces = contents.points, contents.faces.astype(np.int64, copy=False)
+    if (finite := _finite_rows(path, vertices)) is not None:
+        vertices, faces = vertices[finite], (np.cumsum(finite) - 1)[faces[finite[faces].all(axis=1)]]
+        if not len(faces):
+            raise UserError(f"Cannot read {path}: every face has a corner that is not finite.")
+    return Mesh(vertices, faces)
+
+
+def _read(path: Path) -> Contents:
+    try:
+        if path.is_dir():
+            raise ValueError("it is a folder, not a file")
+        size = path.stat().st_size
+        if path.suffix.lower() not in READABLE:
+            raise ValueError(f"its extension is not one of {' '.join(sorted(READABLE))}")
+        if not size:
+            raise ValueError("the file is empty")
+        with np.errstate(all="ignore"):
+            contents = module_for(path).read(path)
+        if not len(contents.points):
+            raise ValueError("it holds no points")
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise UserError(f"Cannot read {path}: what its header promises does not fit in memory.") from error
+    except ValueError as error:
+        raise UserError(f"Cannot read {path}: {str(error).rstrip('.')}.") from error
+    return contents
+
+
+def _finite_rows(path: Path, points: np.ndarray) -> np.ndarray | None:
+    """The mask of the points to keep, or None to keep them all."""
+    finite = np.isfinite(points)
+    if finite.all():
+        return None
+    rows = finite[:, 0] & finite[:, 1] & finite[:, 2]
+    if not rows.any():
+        raise UserError(f"Cannot read {path}: none of its {len(rows):,} points has finite coordinates.")
+    progress.notice(f"{path}: dropped {np.count_nonzero(~rows):,} of {len(rows):,} points as not finite.")
+    return rows
+
+
+def _cloud(path: Path, contents: Contents) -> Cloud:
+    cloud = Cloud(contents.points, contents.columns, contents.metadata)
+    if (finite := _finite_rows(path, cloud.points)) is not None:
+        cloud = cloud.take(finite)
+    cloud.attributes = standardize(cloud.attributes)
+    cloud.metadata |= {"format": path.suffix.lower(), "dropped": len(contents.points) - len(cloud)}
+    return cloud

@@ -1,0 +1,114 @@
+"""Moving between columns and the fixed-size binary records of PLY, PCD and NPY files."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+
+from tfpcd.geometry.cloud import Cloud
+from tfpcd.io.attributes import AXES, Columns, free_name, standard_names
+from tfpcd.io.formats import Contents
+
+_CHUNK_ROWS = 1 << 16
+
+
+def chunks(count: int, size: int = _CHUNK_ROWS) -> Iterator[slice]:
+    """Slices that cover `count` rows, small enough to be worked on in the processor's cache."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def bytes_left(file: BinaryIO) -> int:
+    return os.fstat(file.fileno()).st_size - file.tell()
+
+
+def cut_off(promised: int, held: int, what: str = "points") -> ValueError:
+    return ValueError(f"the header promises {promised:,} {what}, but the file holds {held:,}")
+
+
+def read_records(file: BinaryIO, dtype: np.dtype, count: int, what: str = "points") -> np.ndarray:
+    """Reads `count` records. It checks the file's size first, so a false header allocates nothing."""
+    if count * dtype.itemsize > bytes_left(file):
+        raise cut_off(count, bytes_left(file) // dtype.itemsize, what)
+    return np.fromfile(file, dtype, count)
+
+
+def columns_of(records: np.ndarray) -> Columns:
+    """A view of each field, or a copy where the byte order is not the machine's."""
+    fields = {name: records[name] for name in records.dtype.names or ()}
+    return {name: v.astype(v.dtype.newbyteorder("="), copy=False) for name, v in fields.items()}
+
+
+def split_points(columns: Columns) -> Contents:
+    """Takes the coordinates out of named columns."""
+    named = dict(zip(standard_names(columns), columns.values(), strict=True))
+    if not all(axis in named and named[axis].ndim == 1 for axis in AXES):
+        raise ValueError(f"it needs fields named x, y and z, and has {', '.join(columns) or 'none'}")
+    axes = [named.pop(axis) for axis in AXES]
+    points = np.empty((len(axes[0]), 3))
+    for rows in chunks(len(points), 1 << 14):
+        for index, axis in enumerate(axes):
+            points[rows, index] = axis[rows]
+    return Contents(points, named, metadata={"float32": axes[0].dtype == np.float32})
+
+
+def bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest coordinates. Column by column is several times quicker than `min(axis=0)`."""
+    return np.array([axis.min() for axis in points.T]), np.array([axis.max() for axis in points.T])
+
+
+def float32_is_enough(points: np.ndarray) -> bool:
+    """Whether float32 rounds by less than a millionth of the cloud's size, and less than 0.0001."""
+    low, high = bounds(points)
+    return bool(np.abs([low, high]).max() * 2.0**-24 <= min(1e-6 * (high - low).max(), 1e-4))
+
+
+def coordinate_columns(cloud: Cloud) -> tuple[Columns, np.dtype]:
+    """The coordinates, and the type to store them in. More programs read float32 than float64."""
+    points = cloud.points
+    single = (cloud.metadata.get("float32") and float32_is_enough(points)) or all(
+        np.array_equal(points[rows], points[rows].astype(np.float32)) for rows in chunks(len(points))
+    )
+    return dict(zip(AXES, points.T, strict=True)), np.dtype("<f4" if single else "<f8")
+
+
+def storage_type(values: np.ndarray) -> np.dtype:
+    """The little-endian type for an attribute. 64-bit integers become 32-bit ones where they fit."""
+    dtype = values.dtype
+    if dtype.kind == "b":
+        return np.dtype("u1")
+    if dtype.kind == "f":
+        return np.dtype("<f4" if dtype.itemsize <= 4 else "<f8")
+    if dtype.itemsize == 8 and -(2**31) <= int(values.min()) <= int(values.max()) < 2**31:
+        return np.dtype("<i4")
+    return dtype.newbyteorder("<")
+
+
+def one_word_names(columns: Columns) -> Columns:
+    """Makes names fit a header whose words are separated by spaces."""
+    result: Columns = {}
+    for name, values in columns.items():
+        result[free_name(re.sub(r"\s+", "_", name) or "unnamed", (*AXES, *result))] = values
+    return result
+
+
+def write_records(file: BinaryIO, columns: Columns, types: dict[str, np.dtype]) -> None:
+    """Interleaves the columns a chunk at a time."""
+    dtype = np.dtype([(name, types[name], values.shape[1:]) for name, values in columns.items()])
+    for rows in chunks(len(columns["x"])):
+        records = np.empty(rows.stop - rows.start, dtype)
+        for name, values in columns.items():
+            records[name] = values[rows]
+        file.write(records.view(np.uint8).data)
+
+
+def rounding_notes(columns: Columns) -> list[str]:
+    """A note for each column of integers that float64 cannot hold exactly."""
+    return [
+        f"the format has no 64-bit integers, so {name} was rounded"
+        for name, values in columns.items()
+        if values.dtype.kind in "iu"
+        and values.itemsize == 8
+        and max(int(values.max()), -int(values.min())) > 2**53
+    ]

@@ -1,0 +1,50 @@
+"""Writing a cloud in the format that its file's suffix names."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tfpcd import files, progress
+from tfpcd.errors import UserError
+from tfpcd.geometry.cloud import Cloud
+from tfpcd.io.attributes import standardize
+from tfpcd.io.formats import module_for
+from tfpcd.io.paths import check_writable
+from tfpcd.io.records import chunks
+
+
+def write_cloud(path: files.PathLike, cloud: Cloud | np.ndarray, overwrite: bool = False) -> None:
+    """Writes a cloud or an `(N, 3)` array. The file appears whole or not at all.
+
+    What the format cannot hold is told on standard error.
+
+    Raises:
+        UserError: The path is taken or not writable, or the points are empty or not finite.
+    """
+    path = Path(path)
+    check_writable(path, overwrite)
+    try:
+        cloud = _checked(cloud)
+        with files.atomic(path) as draft, np.errstate(all="ignore"):
+            notes = module_for(path).write(draft, cloud)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
+    except ValueError as error:
+        raise UserError(f"Cannot write {path}: {str(error).rstrip('.')}.") from error
+    if cloud.metadata.get("has_crs") and path.suffix.lower() not in (".las", ".laz"):
+        notes.append("the format has no place for the coordinate reference system")
+    for note in notes:
+        progress.notice(f"{path}: {note}.")
+
+
+def _checked(cloud: Cloud | np.ndarray) -> Cloud:
+    # Building it again checks attributes that were assigned after the cloud was made.
+    cloud = (
+        Cloud(cloud.points, cloud.attributes, cloud.metadata) if isinstance(cloud, Cloud) else Cloud(cloud)
+    )
+    if not len(cloud):
+        raise ValueError("the cloud has no points")
+    if not all(np.isfinite(cloud.points[rows]).all() for rows in chunks(len(cloud))):
+        raise ValueError("some coordinates are not finite")
+    cloud.attributes = standardize(cloud.attributes)
+    return cloud
