@@ -31,12 +31,16 @@ WRITABLE = frozenset(suffix for suffix in READABLE if _MODULES[suffix] not in ("
 
 @dataclass
 class Contents:
-    """What a file holds: `(N, 3)` points, other columns under the file's own names, and any triangles."""
+    """What a file holds: `(N, 3)` points, other columns under the file's own names, and any triangles.
+
+    `surplus` counts the rows of text that follow those that the header declares.
+    """
 
     points: np.ndarray
     columns: dict[str, np.ndarray] = field(default_factory=dict)
     faces: np.ndarray | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    surplus: int = 0
 
 
 def module_for(path: Path) -> ModuleType:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import laspy
 import numpy as np
-from laspy.point.dims import get_sub_fields_of_fmt_id
+from laspy.point.dims import COMPOSED_FIELDS
 
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import records
@@ -92,13 +92,12 @@ def _columns(array: np.ndarray, point_format: laspy.PointFormat) -> Columns:
     columns = {
         name: values for name, values in records.columns_of(array).items() if name not in ("X", "Y", "Z")
     }
-    packed: Columns = {}
-    for name, (parent, field) in get_sub_fields_of_fmt_id(point_format.id).items():
-        if parent not in packed:
-            packed[parent] = columns.pop(parent).copy()
-        bits = packed[parent] & field.mask
-        bits >>= (field.mask & -field.mask).bit_length() - 1
-        columns[name] = bits.view(bool) if name in _FLAGS else bits
+    for parent, fields in COMPOSED_FIELDS[point_format.id].items():
+        packed = columns[parent].copy()
+        for field in fields:
+            bits = packed & field.mask
+            bits >>= (field.mask & -field.mask).bit_length() - 1
+            columns[field.name] = bits.view(bool) if field.name in _FLAGS else bits
     for extra in point_format.extra_dimensions:
         if extra.is_scaled:
             columns[extra.name] = columns[extra.name] * _or(extra.scales, 1) + _or(extra.offsets, 0)

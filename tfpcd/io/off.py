@@ -32,7 +32,7 @@ def read(path: Path) -> Contents:
     if b"C" in form and rest.shape[1] >= 3:
         columns["color"] = rest[:, :3]
     polygons = parse_polygons(lines[num_vertices : num_vertices + num_faces])
-    return Contents(points, columns, triangulate(points, polygons))
+    return Contents(points, columns, triangulate(points, polygons), surplus=len(lines) - num_vertices - num_faces)
 
 
 def parse_vertices(lines: list[bytes]) -> np.ndarray:

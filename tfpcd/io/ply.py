@@ -47,11 +47,11 @@ def read(path: Path) -> Contents:
         if not any(elements[index].name == "vertex" for index in wanted):
             raise ValueError("it holds no points")
         if is_ascii:
-            columns, polygons = _read_ascii(file.read(), elements, num_lines + 1)
+            columns, polygons, surplus = _read_ascii(file.read(), elements, num_lines + 1)
         else:
-            columns, polygons = _read_binary(file, elements[: wanted[-1] + 1])
+            (columns, polygons), surplus = _read_binary(file, elements[: wanted[-1] + 1]), 0
     contents = records.split_points(columns)
-    contents.faces = triangulate(contents.points, polygons)
+    contents.faces, contents.surplus = triangulate(contents.points, polygons), surplus
     return contents
 
 
@@ -88,13 +88,13 @@ def _read_header(file: BinaryIO) -> tuple[bool, list[_Element], int]:
     return order == "=", elements, len(lines)
 
 
-def _read_ascii(body: bytes, elements: list[_Element], line: int) -> tuple[Columns, list[np.ndarray]]:
+def _read_ascii(body: bytes, elements: list[_Element], line: int) -> tuple[Columns, list[np.ndarray], int]:
     elements = [element for element in elements if element.count]
     if len(elements) == 1:  # A plain cloud can be large, and needs no splitting into lines.
-        return _ascii_vertices(body, elements[0], line), []
+        columns, count = _ascii_vertices(body, elements[0], line), elements[0].count
+        surplus = len(next(iter(columns.values()))) - count
+        return {name: values[:count] for name, values in columns.items()}, [], surplus
     lines = list(filter(bytes.strip, body.splitlines()))
-    if len(lines) > (promised := sum(element.count for element in elements)):
-        raise records.cut_off(promised, len(lines), "rows")
     columns, polygons = {}, []
     for element in elements:
         rows, lines = lines[: element.count], lines[element.count :]
@@ -108,7 +108,7 @@ def _read_ascii(body: bytes, elements: list[_Element], line: int) -> tuple[Colum
                 rows, before = [_without(row, before, element) for row in rows], []
             polygons = parse_polygons(rows, skip=len(before))
         line += element.count
-    return columns, polygons
+    return columns, polygons, len(lines)
 
 
 def _without(row: bytes, names: list[str], element: _Element) -> bytes:
@@ -125,11 +125,13 @@ def _ascii_vertices(body: bytes, element: _Element, line: int) -> Columns:
     from tfpcd.io.table import as_type, read_table
 
     names = [name for name in element.types if name not in element.lengths]
+    if not names:
+        raise ValueError("its vertices need properties named x, y and z")
     if element.lengths:
         body = b"\n".join(_without(row, list(element.lengths), element) for row in body.splitlines())
     values = read_table(body, ["float"] * len(names), first_line=line)
-    if not values or len(values[0]) != element.count:
-        raise records.cut_off(element.count, len(values[0]) if values else 0)
+    if len(values[0]) < element.count:
+        raise records.cut_off(element.count, len(values[0]))
     # Coordinates keep all their digits: writers declare `float` and then print more than it holds.
     return {
         name: column if standard in ("x", "y", "z") else as_type(column, element.types[name], name)

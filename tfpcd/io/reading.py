@@ -59,6 +59,8 @@ def _read(path: Path) -> Contents:
         raise UserError(f"Cannot read {path}: what its header promises does not fit in memory.") from error
     except ValueError as error:
         raise UserError(f"Cannot read {path}: {str(error).rstrip('.')}.") from error
+    if contents.surplus:
+        progress.notice(f"{path}: left out {contents.surplus:,} row(s) beyond the count in its header.")
     return contents
 
 
