@@ -1,0 +1,7 @@
+"""Collections of shapes: finding them, preparing them once, and reading them back."""
+
+from tfpcd.datasets.loading import load_dataset
+from tfpcd.datasets.splits import Split
+from tfpcd.datasets.store import Dataset
+
+__all__ = ["Dataset", "Split", "load_dataset"]

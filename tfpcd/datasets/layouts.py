@@ -1,0 +1,108 @@
+"""What a file's place in a source says about its class and its split."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from tfpcd.datasets.trees import File
+from tfpcd.errors import UserError
+
+NO_CLASS = "shapes"
+_SPLITS = dict.fromkeys(("train", "training", "val", "valid", "validation"), "train")
+_SPLITS |= dict.fromkeys(("test", "testing"), "test")
+_NOTES = re.compile(
+    r"(read_?me|licen[cs]e|copying|citation|changelog|metadata)([._ -].*)?"
+    r"|(.*shape_names|(train|val|test)_files|filelist|synsetoffset2category)\.txt",
+    re.IGNORECASE,
+)
+_SPLIT_LIST = re.compile(r"(.*_)?(train|val|test)\.txt", re.IGNORECASE)
+
+
+class Layout:
+    """Sorts a source's files into shapes and the lists that describe them.
+
+    Attributes:
+        shapes: The files that hold shapes.
+        class_names: The lines of `shape_names.txt`, if there is one.
+        normal_columns: Whether columns 4 to 6 of its text files are known to be normals.
+    """
+
+    def __init__(self, files: Sequence[File], suffixes: Sequence[str]) -> None:
+        named = {_base(file): file for file in files}
+        shapes = [file for file in files if file.name.lower().endswith(tuple(suffixes))]
+        shapes = [file for file in shapes if not _NOTES.fullmatch(_base(file))]
+        depth = max((file.name.count("/") for file in shapes), default=0)
+        lists = [
+            file for file in shapes if file.name.count("/") < depth and _SPLIT_LIST.fullmatch(_base(file))
+        ]
+        self.shapes = [file for file in shapes if file not in lists]
+        self.class_names = _lines(named["shape_names.txt"]) if "shape_names.txt" in named else []
+        self.normal_columns = bool(
+            named.keys() & {"modelnet40_shape_names.txt", "modelnet10_shape_names.txt"}
+        )
+        self._listed = {line: split_in_name(file.name) for file in lists for line in _lines(file)}
+        self._synsets = _synsets(named["taxonomy.json"]) if "taxonomy.json" in named else {}
+
+        # Folders that wrap the whole dataset, as a zip's top folder does, are neither class nor split.
+        folders = {_folders(file) for file in self.shapes}
+        self._wrappers = 0
+        while len({parts[: self._wrappers + 1] for parts in folders}) == 1 and any(
+            _class_folders(parts[self._wrappers + 1 :]) for parts in folders
+        ):
+            self._wrappers += 1
+
+    def place(self, file: File) -> tuple[str, str, str | None]:
+        """A shape file's name, class and split."""
+        name = "/".join(PurePosixPath(file.name).parts[self._wrappers :])
+        folders = _folders(file)[self._wrappers :]
+        label = next(iter(_class_folders(folders)), NO_CLASS)
+        splits = [_SPLITS.get(folder.lower()) for folder in folders]
+        stem = name.rpartition(".")[0]
+        splits += [self._listed.get(key) for key in (name, stem, _base(file), stem.rpartition("/")[2])]
+        return name, self._synsets.get(label, label), next(filter(None, splits), None)
+
+
+def split_in_name(name: str) -> str | None:
+    """The split that a word of the file's name gives, as in `ply_data_test0.h5`."""
+    words = re.findall("[a-z]+", PurePosixPath(name).stem.lower())
+    return next((_SPLITS[word] for word in reversed(words) if word in _SPLITS), None)
+
+
+def _base(file: File) -> str:
+    return file.name.rpartition("/")[2]
+
+
+def _folders(file: File) -> tuple[str, ...]:
+    """The folders above a file, less those of ShapeNetCore that hold only that shape."""
+    *folders, base = PurePosixPath(file.name).parts
+    if base.startswith("model_normalized.") and folders[-1:] == ["models"]:
+        return tuple(folders[:-2])
+    return tuple(folders[:-1] if base.startswith("model.") else folders)
+
+
+def _class_folders(folders: Sequence[str]) -> list[str]:
+    return [folder for folder in folders if folder.lower() not in _SPLITS]
+
+
+def _text(file: File) -> str:
+    try:
+        with file.on_disk() as path:
+            return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise UserError(f"{file.name} cannot be read: {error.strerror}.") from error
+
+
+def _lines(file: File) -> list[str]:
+    return [line.strip() for line in _text(file).splitlines() if line.strip()]
+
+
+def _synsets(file: File) -> dict[str, str]:
+    """The first name of each of ShapeNet's numbered classes."""
+    text = _text(file)
+    try:
+        return {item["synsetId"]: item["name"].split(",")[0] for item in json.loads(text)}
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise UserError(
+            f"{file.name} is not ShapeNet's list of classes with `synsetId` and `name`."
+        ) from error

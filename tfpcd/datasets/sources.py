@@ -1,0 +1,71 @@
+"""Listing the shapes of raw data."""
+
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from tfpcd import io
+from tfpcd.datasets.entries import NORMALS, Entry
+from tfpcd.datasets.layouts import Layout, split_in_name
+from tfpcd.datasets.stacks import HDF5, is_stack, stack_entries
+from tfpcd.datasets.trees import File, list_tree
+from tfpcd.errors import UserError
+from tfpcd.files import PathLike
+from tfpcd.geometry import shapes
+from tfpcd.geometry.cloud import Cloud, Mesh
+
+
+def list_entries(source: PathLike) -> list[Entry]:
+    """The shapes of a folder, a zip or one file, in a fixed order.
+
+    A bad file is listed too, and raises `UserError` when it is loaded.
+    """
+    suffixes = sorted({*io.READABLE, *HDF5})
+    layout = Layout(list_tree(Path(source)), suffixes)
+    if not layout.shapes:
+        raise UserError(f"{source} holds no shapes. Give a folder or a zip of {' '.join(suffixes)} files.")
+    return [entry for file in layout.shapes for entry in _entries(file, layout)]
+
+
+def generated_entries(count: int) -> list[Entry]:
+    """`count` generated meshes, the classes in turn. A longer list starts with a shorter one's shapes."""
+    if count < 1:
+        raise UserError(f"generated_shapes must be at least 1, not {count}.")
+    kinds = [shapes.CLASSES[number % len(shapes.CLASSES)] for number in range(count)]
+    return [Entry(f"{kind}/{i:05d}", kind, None, partial(_generate, kind, i)) for i, kind in enumerate(kinds)]
+
+
+def source_stamp(source: Path | None) -> list[tuple[str, tuple[int, ...]]]:
+    """A value that changes when a file of the source does. That of the generated shapes is their code."""
+    return [(file.name, file.stamp) for file in list_tree(source or Path(shapes.__file__))]
+
+
+def _entries(file: File, layout: Layout) -> list[Entry]:
+    name, label, split = layout.place(file)
+    if file.zipped and name.lower().endswith(HDF5):
+        raise UserError(f"{file.path} holds HDF5 files, which cannot be read in place. Unpack it first.")
+    if file.zipped or not is_stack(Path(file.path)):
+        return [Entry(name, label, split, partial(_read, file, name, layout.normal_columns), file.size)]
+    try:
+        return stack_entries(Path(file.path), name, label, split or split_in_name(name), layout.class_names)
+    except UserError as error:
+        return [Entry(name, label, split, partial(_fail, f"{name}: {error}"))]
+
+
+def _generate(kind: str, seed: int) -> Mesh:
+    return shapes.generate_shape(kind, np.random.default_rng(seed))
+
+
+def _fail(message: str) -> NoReturn:
+    raise UserError(message)
+
+
+def _read(file: File, name: str, normal_columns: bool) -> Mesh | Cloud:
+    with file.on_disk() as path:
+        try:
+            shape = io.read_shape(path)
+        except UserError as error:
+            raise UserError(str(error).replace(str(path), name)) from error
+    return shape

@@ -1,0 +1,93 @@
+"""Files that hold many clouds of one size: PointNet's HDF5, and `(S, N, 3 + C)` arrays in `.npy`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfpcd.datasets.entries import FEATURES, NORMALS, Entry
+from tfpcd.errors import UserError
+from tfpcd.geometry.cloud import Cloud
+
+HDF5 = (".h5", ".hdf5")
+_BLOCK_POINTS = 262_144
+
+
+def is_stack(path: Path) -> bool:
+    """Whether the file holds many clouds."""
+    if path.suffix.lower() != ".npy":
+        return path.suffix.lower() in HDF5
+    try:
+        with _arrays(path) as arrays:
+            return arrays["data"].ndim == 3
+    except UserError:
+        return False
+
+
+def stack_entries(
+    path: Path, name: str, label: str, split: str | None, classes: Sequence[str]
+) -> list[Entry]:
+    """An entry for each cloud. The file's own labels, which index `classes`, take the place of `label`."""
+    with _arrays(path) as arrays:
+        if "data" not in arrays:
+            raise UserError(f"it has no array called 'data', only {', '.join(arrays) or 'nothing'}")
+        data = arrays["data"]
+        if data.ndim != 3 or 0 in data.shape or data.shape[2] < 3 or data.dtype.kind not in "fiu":
+            raise UserError(
+                f"it holds {data.dtype} of shape {data.shape}, not numbers of shape (S, N, 3 + C)"
+            )
+        if "normal" in arrays and arrays["normal"].shape != (*data.shape[:2], 3):
+            raise UserError(f"its normals of shape {arrays['normal'].shape} do not fit data of {data.shape}")
+        count, block = len(data), max(1, _BLOCK_POINTS // data.shape[1])
+        labels = _labels(arrays["label"][()], count, classes) if "label" in arrays else [label] * count
+    stamp = path.stat().st_mtime_ns, path.stat().st_ctime_ns
+    return [
+        Entry(f"{name}[{i}]", labels[i], split, partial(_load, path, stamp, block, i)) for i in range(count)
+    ]
+
+
+def _labels(numbers: np.ndarray, count: int, classes: Sequence[str]) -> list[str]:
+    if numbers.size != count or numbers.dtype.kind not in "fiu" or (numbers % 1 != 0).any():
+        raise UserError(f"its labels, {numbers.dtype} of shape {numbers.shape}, are not one integer a cloud")
+    if classes and not 0 <= numbers.min() <= numbers.max() < len(classes):
+        raise UserError(
+            f"its labels run from {numbers.min()} to {numbers.max()}, for {len(classes)} class names"
+        )
+    return [classes[int(number)] if classes else str(int(number)) for number in numbers.ravel()]
+
+
+@contextmanager
+def _arrays(path: Path) -> Iterator[Mapping[str, Any]]:
+    """The file's arrays by name, unread."""
+    try:
+        if path.suffix.lower() in HDF5:
+            import h5py
+
+            with h5py.File(path, "r", locking=False) as file:
+                yield {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
+        else:
+            yield {"data": np.lib.format.open_memmap(path, mode="r")}
+    except UserError:
+        raise
+    except Exception as error:  # What a damaged file raises depends on where the damage is.
+        raise UserError(f"it cannot be read: {error}") from error
+
+
+@lru_cache(maxsize=1)
+def _block(path: Path, stamp: object, start: int, stop: int) -> dict[str, np.ndarray]:
+    """Several rows at once, since they are asked for in order. `stamp` tells versions of a file apart."""
+    with _arrays(path) as arrays:
+        return {name: np.array(arrays[name][start:stop]) for name in ("data", "normal") if name in arrays}
+
+
+def _load(path: Path, stamp: object, block: int, row: int) -> Cloud:
+    start = row - row % block
+    arrays = _block(path, stamp, start, start + block)
+    data = arrays["data"][row - start].astype(np.float64)
+    attributes = {FEATURES: data[:, 3:]} if data.shape[1] > 3 else {}
+    if "normal" in arrays:
+        attributes[NORMALS] = arrays["normal"][row - start].copy()
+    return Cloud(data[:, :3], attributes)

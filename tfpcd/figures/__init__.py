@@ -1,0 +1,5 @@
+"""Pictures of clouds."""
+
+from tfpcd.figures.clouds import draw_clouds, error_colours
+
+__all__ = ["draw_clouds", "error_colours"]
