@@ -33,7 +33,7 @@ WRITABLE = frozenset(suffix for suffix in READABLE if _MODULES[suffix] not in ("
 class Contents:
     """What a file holds: `(N, 3)` points, other columns under the file's own names, and any triangles.
 
-    `surplus` counts the rows of text that follow those that the header declares.
+    `surplus` counts the rows that follow those that the header declares.
     """
 
     points: np.ndarray

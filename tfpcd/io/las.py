@@ -202,6 +202,8 @@ def _assign_fields(header: laspy.LasHeader, attributes: Columns, notes: list[str
 def _fits_field(values: np.ndarray, field: laspy.DimensionInfo) -> bool:
     if values.shape[1:] != ((field.num_elements,) if field.num_elements > 1 else ()):
         return False
+    if field.dtype is not None and field.dtype.base == values.dtype and not field.is_scaled:
+        return True
     if field.is_scaled:
         steps = np.rint((values - _or(field.offsets, 0)) / _or(field.scales, 1))
         return bool(field.min <= steps.min() and steps.max() <= field.max)

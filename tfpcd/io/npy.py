@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,7 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     notes: list[str] = []
     extras = flatten(only_numbers(cloud.attributes, notes))
     columns = dict(zip(AXES, cloud.points.T, strict=True)) | extras
+    header: dict[str, Any]
     if cloud.metadata.get("structured"):
         types = {name: values.dtype for name, values in columns.items()}
         header = {"descr": np.dtype(list(types.items())).descr, "shape": (len(cloud),)}

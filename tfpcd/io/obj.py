@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,11 @@ def _statements(data: bytes, keyword: bytes) -> list[bytes]:
 def _polygons(data: bytes, faces: list[bytes]) -> list[np.ndarray]:
     """Indices count from 1, or backwards from the last vertex so far."""
     text = re.sub(rb"/\S*", b"", b"\n".join(faces))
+    if b"-" not in text and text.strip():
+        with suppress(ValueError):  # This is the quick way, for faces that are all of one size.
+            rows = np.loadtxt(text.split(b"\n"), np.int64, ndmin=2, comments=None)
+            if rows.shape[1] >= 3:
+                return [rows - 1]
     try:
         polygons = [list(map(int, line.split())) for line in text.split(b"\n")]
     except ValueError as error:

@@ -10,7 +10,7 @@ from tfpcd.io.formats import Contents
 from tfpcd.io.polygons import parse_polygons, triangulate
 from tfpcd.io.records import cut_off
 
-_HEADER = re.compile(rb"\s*(?:(?:ST)?(C?N?|NC)OFF)?\s*(\d+)\s+(\d+)(?:[ \t]+\d+)?[ \t]*(?=[\r\n]|$)", re.I)
+_HEADER = re.compile(rb"\s*+(?:(?:ST)?(C?N?|NC)OFF)?\s*+(\d+)\s+(\d+)(?:[ \t]+\d+)?[ \t]*(?=[\r\n]|$)", re.I)
 
 
 def read(path: Path) -> Contents:
@@ -32,7 +32,9 @@ def read(path: Path) -> Contents:
     if b"C" in form and rest.shape[1] >= 3:
         columns["color"] = rest[:, :3]
     polygons = parse_polygons(lines[num_vertices : num_vertices + num_faces])
-    return Contents(points, columns, triangulate(points, polygons), surplus=len(lines) - num_vertices - num_faces)
+    return Contents(
+        points, columns, triangulate(points, polygons), surplus=len(lines) - num_vertices - num_faces
+    )
 
 
 def parse_vertices(lines: list[bytes]) -> np.ndarray:

@@ -162,7 +162,7 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     columns = axes | extras
     types = dict.fromkeys(axes, axis_type) | {name: records.storage_type(v) for name, v in extras.items()}
     types |= {name: np.dtype("<f4") for name in extras if name in ("normal_x", "normal_y", "normal_z")}
-    header = {
+    header: dict[str, list] = {
         "VERSION": ["0.7"],
         "FIELDS": list(columns),
         "SIZE": [dtype.itemsize for dtype in types.values()],
@@ -183,13 +183,12 @@ def write(path: Path, cloud: Cloud) -> list[str]:
 def _pcl_fields(attributes: Columns) -> Columns:
     """Names and packs colours and normals as PCL does."""
     colored = has_color(attributes) and attributes["color"].dtype == np.uint8
-    alpha = attributes.get("alpha")
-    with_alpha = colored and alpha is not None and alpha.ndim == 1 and fits(alpha, 0, 255)
+    with_alpha = colored and np.ndim(attributes.get("alpha", 0)) == 1 and fits(attributes["alpha"], 0, 255)
     fields: Columns = {}
     for name, values in attributes.items():
         if name == "color" and colored:
             packed = np.zeros((len(values), 4), np.uint8)
-            packed[:, 2::-1], packed[:, 3] = values, alpha if with_alpha else 0
+            packed[:, 2::-1], packed[:, 3] = values, attributes["alpha"] if with_alpha else 0
             fields["rgba" if with_alpha else "rgb"] = packed.view("<u4" if with_alpha else "<f4")[:, 0]
         elif name in ("color", "normal") and has_group(attributes, name):
             parts = ("red", "green", "blue") if name == "color" else ("normal_x", "normal_y", "normal_z")

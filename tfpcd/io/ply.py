@@ -49,7 +49,10 @@ def read(path: Path) -> Contents:
         if is_ascii:
             columns, polygons, surplus = _read_ascii(file.read(), elements, num_lines + 1)
         else:
-            (columns, polygons), surplus = _read_binary(file, elements[: wanted[-1] + 1]), 0
+            columns, polygons = _read_binary(file, elements[: wanted[-1] + 1])
+            is_last = not any(element.count for element in elements[wanted[-1] + 1 :])
+            row_bytes = sum(dtype.itemsize for dtype in elements[wanted[-1]].types.values())
+            surplus = records.bytes_left(file) // row_bytes if is_last else 0
     contents = records.split_points(columns)
     contents.faces, contents.surplus = triangulate(contents.points, polygons), surplus
     return contents
@@ -140,7 +143,8 @@ def _ascii_vertices(body: bytes, element: _Element, line: int) -> Columns:
 
 
 def _read_binary(file: BinaryIO, elements: list[_Element]) -> tuple[Columns, list[np.ndarray]]:
-    columns, polygons = {}, []
+    columns: Columns = {}
+    polygons: list[np.ndarray] = []
     for element in filter(lambda element: element.count, elements):
         if element.lengths:
             fields = _read_with_lists(file, element)

@@ -10,6 +10,7 @@ from tfpcd.files import PathLike
 from tfpcd.geometry.cloud import Cloud, Mesh
 from tfpcd.io.attributes import standardize
 from tfpcd.io.formats import READABLE, Contents, module_for
+from tfpcd.io.records import chunks
 
 
 def read_cloud(path: PathLike) -> Cloud:
@@ -56,7 +57,9 @@ def _read(path: Path) -> Contents:
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror or error}.") from error
     except MemoryError as error:
-        raise UserError(f"Cannot read {path}: what its header promises does not fit in memory.") from error
+        raise UserError(
+            f"Cannot read {path}: it, or what its header promises, does not fit in memory."
+        ) from error
     except ValueError as error:
         raise UserError(f"Cannot read {path}: {str(error).rstrip('.')}.") from error
     if contents.surplus:
@@ -66,9 +69,9 @@ def _read(path: Path) -> Contents:
 
 def _finite_rows(path: Path, points: np.ndarray) -> np.ndarray | None:
     """The mask of the points to keep, or None to keep them all."""
-    finite = np.isfinite(points)
-    if finite.all():
+    if all(np.isfinite(points[rows]).all() for rows in chunks(len(points))):
         return None
+    finite = np.isfinite(points)
     rows = finite[:, 0] & finite[:, 1] & finite[:, 2]
     if not rows.any():
         raise UserError(f"Cannot read {path}: none of its {len(rows):,} points has finite coordinates.")

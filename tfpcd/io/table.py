@@ -106,6 +106,8 @@ def _array(column: pa.ChunkedArray) -> np.ndarray:
     if column.type in (pa.int64(), pa.float64()):
         return np.require(column.to_numpy(), requirements="W")
     cells = column.cast(pa.string()).cast(pa.binary()).to_pylist()
+    if any(b"\n" in cell for cell in cells if cell):
+        raise ValueError("a quoted value runs over several lines. A closing quote may be missing")
     return np.array([(cell or b"").decode(errors="replace").strip() for cell in cells], dtype=object)
 
 

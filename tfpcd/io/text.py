@@ -97,7 +97,7 @@ def _cells(values: np.ndarray) -> np.ndarray:
 def _pts_columns(attributes: Columns, notes: list[str]) -> Columns:
     """PTS has no header, so only what a reader can tell by position goes in."""
     attributes = with_8_bit_color(only_numbers(attributes, notes), notes)
-    kept = [name for name in ("intensity", "color", "normal") if name in attributes]
+    kept: list[str] = [name for name in ("intensity", "color", "normal") if name in attributes]
     if all(name.startswith("column_") or name in kept for name in attributes) and any(
         name not in kept for name in attributes
     ):

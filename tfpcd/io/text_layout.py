@@ -48,7 +48,7 @@ def _delimiter(lines: list[str]) -> str | None:
 
 def _header(line: str, delimiter: str) -> list[str]:
     """The line's names, under whichever delimiter shows an x, a y and a z."""
-    line = _COMMENT.sub("", line, count=1) if _COMMENT.match(line) else line
+    line = re.sub(r"^\s*(#|//)[#/]*(\s*\w+\s*[:=]\s)?", "", line)  # As in `//X,Y,Z` and `# columns: x y z`.
     line = re.sub(r" +(?=[(\[])", "", line) if delimiter == " " else line
     for each in (delimiter, *_DELIMITERS):
         names = [name.strip("'") for name in _fields(line, each)]
@@ -67,23 +67,9 @@ def find_layout(lines: list[str]) -> Layout:
     full = [row for row in rows.values() if _numbers(row) >= 3]
     width = Counter(map(len, full)).most_common(1)[0][0]
 
-    def is_row(row: list[str]) -> bool:
-        """A damaged row counts too, so that it is refused rather than taken for a title."""
-        count = _numbers(row)
-        return count >= 2 and (len(row) == width or count == len(row) or _numbers(row[:3]) == 3)
-
-    start = next(index for index, row in rows.items() if is_row(row))
-    names = None
-    for index in reversed(range(start)):
-        found = _header(lines[index], delimiter)
-        if found and (index in rows or len(found) == width):
-            names = _names(found, full, width, index)
-            start = next(i for i, row in rows.items() if i > index and (i == start or _numbers(row)))
-            break
-    else:
-        above = [row for index, row in rows.items() if index < start][-1:]
-        if above and delimiter != " " and len(above[0]) == width and sum(map(bool, above[0])) > 3:
-            raise ValueError(f"its header ({', '.join(above[0])}) does not name columns x, y and z")
+    start, names = _start_and_names(lines, rows, delimiter, width)
+    if names:
+        names = _distinct(names, full, width)
 
     commas = any("," in field and _NUMBER.fullmatch(field) for row in full for field in row)
     axes = [standard_names(names).index(axis) for axis in AXES] if names else [0, 1, 2]
@@ -96,10 +82,38 @@ def _kind(cells: list[str]) -> str:
     return "text" if any(re.match(r"0\d+$|\d+[-:/]\d", cell) for cell in cells) else "any"
 
 
-def _names(found: list[str], rows: list[list[str]], width: int, index: int) -> list[str]:
+def _start_and_names(
+    lines: list[str], rows: dict[int, list[str]], delimiter: str, width: int
+) -> tuple[int, list[str] | None]:
+    """The first row's line, and the nearest header above it."""
+    starts = [index for index, row in rows.items() if _is_row(row, width)]
+    # A line such as `Origin,1,2,3` looks like a row, but may stand above the header.
+    limit = next((index for index in starts if _numbers(rows[index][:1])), starts[0])
+    for index in reversed(range(limit)):
+        names = _header(lines[index], delimiter)
+        if names and (index in rows or len(names) == width):
+            return next(i for i, row in rows.items() if i > index and _numbers(row) and len(row) > 1), names
+
+    above = next((row for index, row in reversed(rows.items()) if index < starts[0]), [])
+    if len(above) == width and not _numbers(above):
+        misplaced = any(
+            name in AXES and AXES.index(name) != i for i, name in enumerate(standard_names(above))
+        )
+        if misplaced or sum(map(bool, above)) > 3:
+            raise ValueError(f"its header ({', '.join(above)[:100]}) does not name columns x, y and z")
+    return starts[0], None
+
+
+def _is_row(row: list[str], width: int) -> bool:
+    """A damaged row counts too, so that it is refused rather than taken for a title."""
+    count = _numbers(row)
+    return count >= 2 and (len(row) == width or count == len(row) or _numbers(row[:2]) == 2)
+
+
+def _distinct(found: list[str], rows: list[list[str]], width: int) -> list[str]:
     """One distinct name a column. Only empty fields may make the header and the rows differ in length."""
     if any(found[width:]) or any(any(row[len(found) :]) for row in rows if len(row) == width):
-        raise ValueError(f"line {index + 1} names {len(found)} columns, but the rows have {width} values")
+        raise ValueError(f"its header names {len(found)} columns, but its rows have {width} values")
     names: list[str] = []
     for place, name in enumerate((found + [""] * width)[:width]):
         names.append(free_name(name or f"column_{place + 1}", names))
