@@ -111,3 +111,13 @@ def test_false_counts_are_refused(tmp_path, make, suffix, place):
     struct.pack_into("<I", data, place, 4_000_000_000)
     with pytest.raises(UserError, match=f"bad{suffix}"):
         read_cloud(make(f"bad{suffix}", data))
+
+
+def test_false_chunk_sizes_allocate_nothing(tmp_path, make):
+    data = bytearray(survey(tmp_path / "a.laz").read_bytes())
+    struct.pack_into("<I", data, data.index(b"laszip encoded") + 64, 4_000_000_000)
+    assert len(read_cloud(make("huge.laz", data))) == 4
+    (table,) = struct.unpack_from("<q", data, struct.unpack_from("<I", data, 96)[0])
+    struct.pack_into("<I", data, table + 4, 4_000_000_000)
+    with pytest.raises(UserError, match="bad.laz: .*table of chunks"):
+        read_cloud(make("bad.laz", data))

@@ -15,7 +15,7 @@ ORANGE = 0x00FF8001
 def pcd(encoding, promised=4):
     """An organised 2 x 2 cloud with padding, a histogram and one missing point."""
     header = "# .PCD\nVERSION .5\nFIELDS X Y Z _ rgb _ bins\nSIZE 4 4 4 1 4 1 2\nTYPE F F F U F U I\n"
-    header += f"COUNT 1 1 1 1 1 1 2\nWIDTH 2\nHEIGHT 2\nVIEWPOINT 1 2 3 1 0 0 0\n"
+    header += "COUNT 1 1 1 1 1 1 2\nWIDTH 2\nHEIGHT 2\nVIEWPOINT 1 2 3 1 0 0 0\n"
     header += f"POINTS {promised}\nDATA {encoding}\n"
     rows = [(x, 2, 3, 0, ORANGE, 0, (-1, 5)) for x in (1, np.nan, 4, 8)]
     records = np.array(rows, "f4,f4,f4,u1,u4,u1,(2,)i2")

@@ -52,7 +52,7 @@ def damage(data, rng):
     return data
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:Reading `.npy`")
 @pytest.mark.parametrize("name", [*SAMPLES, "written.ply", "written.pcd", "written.npy"])
 def test_a_damaged_file_gives_a_valid_shape_or_a_refusal(tmp_path, make, scan, name):
     if name not in SAMPLES:

@@ -10,6 +10,7 @@ Columns = dict[str, np.ndarray]
 AXES = ("x", "y", "z")
 GROUPS = {"color": ("red", "green", "blue"), "normal": ("nx", "ny", "nz")}
 
+_PIECE_ROWS = 1 << 13
 _SPELLINGS = {
     "x": "easting east posx positionx coordx xcoord points0",
     "y": "northing north posy positiony coordy ycoord points1",
@@ -62,9 +63,9 @@ def standardize(columns: Columns) -> Columns:
     for name, parts in GROUPS.items():
         if name in result or not all(part in result and _is_number(result[part]) for part in parts):
             continue
-        group = np.stack([result[part] for part in parts], axis=1)
-        if name == "color" and group.dtype.kind in "iu" and 0 <= group.min() <= group.max() <= 255:
-            group = group.astype(np.uint8, copy=False)  # Many files keep 8-bit colours in 16-bit fields.
+        group = side_by_side([result[part] for part in parts])
+        if name == "color" and group.dtype == np.uint16 and group.max() <= 255:
+            group = group.astype(np.uint8)  # Many files keep 8-bit colours in 16-bit fields.
         result[parts[0]] = group
         result = {name if k == parts[0] else k: v for k, v in result.items() if k not in parts[1:]}
     if has_group(result, "color"):
@@ -74,6 +75,15 @@ def standardize(columns: Columns) -> Columns:
     flag = result.get("synthetic")
     if flag is not None and _is_number(flag) and ((flag == 0) | (flag == 1)).all():
         result["synthetic"] = flag.astype(bool)
+    return result
+
+
+def side_by_side(columns: list[np.ndarray], dtype: type | None = None) -> np.ndarray:
+    """`np.stack(columns, axis=1)`, a cache-sized piece at a time, which is quicker on fields of records."""
+    result = np.empty((len(columns[0]), len(columns)), dtype or np.result_type(*columns))
+    for start in range(0, len(result), _PIECE_ROWS):
+        for index, column in enumerate(columns):
+            result[start : start + _PIECE_ROWS, index] = column[start : start + _PIECE_ROWS]
     return result
 
 
@@ -151,8 +161,8 @@ def fits(values: np.ndarray, low: float, high: float) -> bool:
 def name_unnamed(extras: list[np.ndarray], pts: bool = False) -> Columns:
     """Names the columns that follow x, y and z in a file without a header.
 
-    Three columns of unit length are normals. Three that spread over 0 to 255 are colours, if at most an
-    intensity is left beside them. The rest are `column_4`, `column_5` and so on.
+    Three columns of unit length are normals. Three that spread over 0 to 255 are colours, if nothing
+    else is left but the intensity of PTS. The rest are `column_4`, `column_5` and so on.
     """
     names = [f"column_{index + 4}" for index in range(len(extras))]
     rest = list(range(len(extras)))

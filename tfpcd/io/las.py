@@ -28,6 +28,7 @@ from tfpcd.io.las_grid import choose_grid
 _FLAGS = ("synthetic", "key_point", "withheld", "overlap")
 _WITH_COLOR = {0: 2, 1: 3, 4: 5, 6: 7, 9: 10}
 _CHUNK_POINTS = 1_000_000
+_VARIABLE_CHUNKS = 2**32 - 1
 
 
 def read(path: Path) -> Contents:
@@ -35,11 +36,9 @@ def read(path: Path) -> Contents:
     try:
         with laspy.open(path) as reader:
             header, array = reader.header, _read_points(reader, path)
-    except (OSError, MemoryError):
+    except (OSError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in lazrs is not an `Exception`.
-        if isinstance(error, KeyboardInterrupt | SystemExit):
-            raise
         raise ValueError(f"it is not a whole LAS or LAZ file ({error})") from error
     if not (header.scales > 0).all():
         raise ValueError(f"its scales {header.scales} are not all positive")
@@ -65,6 +64,8 @@ def _check_counts(path: Path) -> None:
         head = file.read(247).ljust(247, b"\0")
     if head[:4] != b"LASF":
         raise ValueError("it does not start with LASF, as LAS and LAZ files do")
+    if head[24] != 1 or head[25] > 5:
+        raise ValueError(f"it claims LAS version {head[24]}.{head[25]}, which does not exist")
     size = path.stat().st_size
     start, vlrs = struct.unpack_from("<II", head, 96)
     evlr_start, evlrs = struct.unpack_from("<QI", head, 235) if head[25] >= 4 else (0, 0)
@@ -79,12 +80,28 @@ def _read_points(reader: laspy.LasReader, path: Path) -> np.ndarray:
         with path.open("rb") as file:
             file.seek(header.offset_to_point_data)
             return records.read_records(file, dtype, count)
+    _check_chunks(reader, path)
     data = bytearray()  # It grows as points arrive, so a false count allocates nothing.
     for chunk in reader.chunk_iterator(min(_CHUNK_POINTS, (1 << 27) // dtype.itemsize)):
         data += chunk.array.view(np.uint8).data
     if len(data) < count * dtype.itemsize:
         raise records.cut_off(count, len(data) // dtype.itemsize)
     return np.frombuffer(data, dtype)
+
+
+def _check_chunks(reader: laspy.LasReader, path: Path) -> None:
+    """lazrs allocates what a LAZ file's chunk sizes promise, and aborts the process if it cannot."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(reader.header.offset_to_point_data)
+        table = int.from_bytes(file.read(8), "little", signed=True)
+        if table > 0:
+            file.seek(min(table + 4, size))
+            if table + 8 > size or int.from_bytes(file.read(4), "little") > size:
+                raise ValueError("its table of chunks is cut off or damaged")
+    for vlr in reader.header.vlrs.get("LasZipVlr"):
+        if 10 * _CHUNK_POINTS < int.from_bytes(vlr.record_data[12:16], "little") < _VARIABLE_CHUNKS:
+            reader.laz_backend = laspy.LazBackend.Lazrs  # This one does not hold a whole chunk.
 
 
 def _columns(array: np.ndarray, point_format: laspy.PointFormat) -> Columns:
@@ -152,7 +169,7 @@ def _header(source: laspy.LasHeader | None, attributes: Columns) -> laspy.LasHea
         # The COPC index describes the source's points only.
         for vlrs in (header.vlrs, header.evlrs or []):
             vlrs[:] = [vlr for vlr in vlrs if vlr.user_id != "copc"]
-        header.version = max(header.version, laspy.header.Version(1, 1))
+        header.version = max(header.version, laspy.header.Version(1, 1))  # laspy cannot write LAS 1.0.
     if has_color(attributes) and header.point_format.id in _WITH_COLOR:
         point_format = laspy.PointFormat(_WITH_COLOR[header.point_format.id])
         point_format.dimensions.extend(header.point_format.extra_dimensions)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfpcd.geometry.cloud import Cloud
-from tfpcd.io.attributes import AXES, flatten, name_unnamed, only_numbers
+from tfpcd.io.attributes import AXES, flatten, name_unnamed, only_numbers, side_by_side
 from tfpcd.io.formats import Contents
 from tfpcd.io.records import columns_of, rounding_notes, split_points, write_records
 
@@ -32,7 +32,8 @@ def read(path: Path) -> Contents:
     if len(array) == 3 and array.shape[1] > 16:
         raise ValueError(f"its shape is {array.shape}. Transpose it, so that each row is a point")
     extras = name_unnamed(list(array.T[3:])) if len(array) else {}
-    points = np.ascontiguousarray(array[:, :3], np.float64)
+    is_ready = array.shape[1] == 3 and array.dtype == np.float64 and array.flags.c_contiguous
+    points = array if is_ready else side_by_side(list(array.T[:3]), np.float64)
     return Contents(points, extras, metadata={"float32": array.dtype == np.float32})
 
 

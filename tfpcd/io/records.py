@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from tfpcd.geometry.cloud import Cloud
-from tfpcd.io.attributes import AXES, Columns, free_name, standard_names
+from tfpcd.io.attributes import AXES, Columns, free_name, side_by_side, standard_names
 from tfpcd.io.formats import Contents
 
 _CHUNK_ROWS = 1 << 16
@@ -46,10 +46,7 @@ def split_points(columns: Columns) -> Contents:
     if not all(axis in named and named[axis].ndim == 1 for axis in AXES):
         raise ValueError(f"it needs fields named x, y and z, and has {', '.join(columns) or 'none'}")
     axes = [named.pop(axis) for axis in AXES]
-    points = np.empty((len(axes[0]), 3))
-    for rows in chunks(len(points), 1 << 14):
-        for index, axis in enumerate(axes):
-            points[rows, index] = axis[rows]
+    points = side_by_side(axes, np.float64)
     return Contents(points, named, metadata={"float32": axes[0].dtype == np.float32})
 
 

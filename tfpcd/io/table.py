@@ -30,7 +30,7 @@ def read_table(
     try:
         table = _parse(body, kinds, delimiter, decimal)
         # Where fields could have shifted unseen, or a comment could pass for a row, tidy first.
-        regular = not any(c.null_count if delimiter == " " else c.type == pa.string() for c in table.columns)
+        regular = not any(c.type == pa.string() or (c.null_count and delimiter == " ") for c in table.columns)
     except pa.ArrowInvalid:
         regular = False
     if not regular:
