@@ -25,7 +25,7 @@ def compare_clouds(prediction: np.ndarray, truth: np.ndarray, radius: float) -> 
 
 
 def score_distances(to_truth: np.ndarray, to_prediction: np.ndarray, radius: float) -> dict[str, float]:
-    """The scores of `compare_clouds`, from each predicted and each true point's distance to the other side."""
+    """The scores of `compare_clouds`, from each point's distance to the other cloud."""
     check_radius(radius)
     accuracy, coverage = float(np.mean(to_truth <= radius)), float(np.mean(to_prediction <= radius))
     return {

@@ -1,15 +1,11 @@
 """The `compare` command."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from tfpcd.errors import UserError
 from tfpcd.files import check_free
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from tfpcd.geometry.cloud import Cloud
 
 _RADIUS_SHARE = 0.01
 
@@ -48,7 +44,7 @@ def compare(
     """
     import numpy as np
 
-    from tfpcd import io, metrics
+    from tfpcd import figures, io, metrics
     from tfpcd.geometry.cloud import Mesh
     from tfpcd.geometry.sampling import sample_surface
 
@@ -60,8 +56,10 @@ def compare(
         raise UserError(f"seed must be 0 or more, not {seed}.")
     if picture and Path(picture).suffix.lower() != ".png":
         raise UserError(f"picture must be a .png file, not {picture}.")
-    for output in filter(None, (picture, error_cloud)):
-        check_free(output, overwrite)
+    if picture:
+        check_free(picture, overwrite)
+    if error_cloud:
+        io.check_writable(error_cloud, overwrite)
 
     cloud, reference = io.read_cloud(a), io.read_shape(b)
     if isinstance(reference, Mesh):
@@ -87,11 +85,10 @@ def compare(
         extras |= {"surface_mean": float(errors.mean()), "surface_max": float(errors.max())}
 
     if error_cloud:
-        io.write_cloud(error_cloud, _coloured(cloud, errors), overwrite=overwrite)
+        attributes = cloud.attributes | {"color": figures.error_colours(errors), "error": errors}
+        io.write_cloud(error_cloud, replace(cloud, attributes=attributes), overwrite=overwrite)
     if picture:
-        from tfpcd.figures import draw_clouds
-
-        draw_clouds(
+        figures.draw_clouds(
             picture,
             [[cloud.points, truth]],
             titles=[Path(a).name, Path(b).name],
@@ -100,12 +97,3 @@ def compare(
             up=up,
         )
     return {"points_a": len(cloud), "points_b": len(truth), "radius": radius, **scores, **extras}
-
-
-def _coloured(cloud: "Cloud", errors: "np.ndarray") -> "Cloud":
-    from dataclasses import replace
-
-    from tfpcd.figures import error_colours
-
-    colours = dict(zip(("red", "green", "blue"), error_colours(errors).T, strict=True))
-    return replace(cloud, attributes={**cloud.attributes, **colours, "error": errors})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tfpcd.geometry.cloud import Cloud, Mesh
 
 # The attributes of a loaded cloud that a dataset can keep: `(N, 3)` and `(N, C)`.
-NORMALS = "normals"
+NORMALS = "normal"
 FEATURES = "features"
 
 

@@ -12,8 +12,8 @@ NO_CLASS = "shapes"
 _SPLITS = dict.fromkeys(("train", "training", "val", "valid", "validation"), "train")
 _SPLITS |= dict.fromkeys(("test", "testing"), "test")
 _NOTES = re.compile(
-    r"(read_?me|licen[cs]e|copying|citation|changelog|metadata)([._ -].*)?"
-    r"|(.*shape_names|(train|val|test)_files|filelist|synsetoffset2category)\.txt",
+    r"(.*[-_. ])?(read_?me|licen[cs]e|copying|citation|changelog|notes|metadata|file_?list|shape_names"
+    r"|class_names|(train|val|test)_files|synsetoffset2category)([-_. ].*)?\.(txt|csv)",
     re.IGNORECASE,
 )
 _SPLIT_LIST = re.compile(r"(.*_)?(train|val|test)\.txt", re.IGNORECASE)
@@ -32,16 +32,16 @@ class Layout:
         named = {_base(file): file for file in files}
         shapes = [file for file in files if file.name.lower().endswith(tuple(suffixes))]
         shapes = [file for file in shapes if not _NOTES.fullmatch(_base(file))]
-        depth = max((file.name.count("/") for file in shapes), default=0)
-        lists = [
-            file for file in shapes if file.name.count("/") < depth and _SPLIT_LIST.fullmatch(_base(file))
-        ]
+        # A text file is a split list if it is named like one and its lines name shapes.
+        known = {key for file in shapes for key in _spellings(file.name)}
+        lists = {file: _lines(file) for file in shapes if _SPLIT_LIST.fullmatch(_base(file))}
+        lists = {file: lines for file, lines in lists.items() if not known.isdisjoint(lines)}
         self.shapes = [file for file in shapes if file not in lists]
         self.class_names = _lines(named["shape_names.txt"]) if "shape_names.txt" in named else []
         self.normal_columns = bool(
             named.keys() & {"modelnet40_shape_names.txt", "modelnet10_shape_names.txt"}
         )
-        self._listed = {line: split_in_name(file.name) for file in lists for line in _lines(file)}
+        self._listed = {line: split_in_name(file.name) for file, lines in lists.items() for line in lines}
         self._synsets = _synsets(named["taxonomy.json"]) if "taxonomy.json" in named else {}
 
         # Folders that wrap the whole dataset, as a zip's top folder does, are neither class nor split.
@@ -58,8 +58,7 @@ class Layout:
         folders = _folders(file)[self._wrappers :]
         label = next(iter(_class_folders(folders)), NO_CLASS)
         splits = [_SPLITS.get(folder.lower()) for folder in folders]
-        stem = name.rpartition(".")[0]
-        splits += [self._listed.get(key) for key in (name, stem, _base(file), stem.rpartition("/")[2])]
+        splits += [self._listed.get(key) for key in _spellings(file.name)]
         return name, self._synsets.get(label, label), next(filter(None, splits), None)
 
 
@@ -67,6 +66,13 @@ def split_in_name(name: str) -> str | None:
     """The split that a word of the file's name gives, as in `ply_data_test0.h5`."""
     words = re.findall("[a-z]+", PurePosixPath(name).stem.lower())
     return next((_SPLITS[word] for word in reversed(words) if word in _SPLITS), None)
+
+
+def _spellings(name: str) -> list[str]:
+    """The ways that a list may name a file: any tail of its path, with or without the suffix."""
+    parts = name.split("/")
+    tails = ["/".join(parts[start:]) for start in range(len(parts))]
+    return [spelling for tail in tails for spelling in (tail, tail.rpartition(".")[0])]
 
 
 def _base(file: File) -> str:

@@ -63,7 +63,7 @@ def _check_options(dataset: Dataset, options: Options) -> None:
         if has != wanted:
             raise UserError(
                 f"{dataset.path} was prepared with --{option} {has}, but {wanted} is asked for. "
-                f"Prepare it again with --{option} {wanted}, or give the raw data."
+                f"Ask for {has}, prepare it again with --{option} {wanted}, or give the raw data."
             )
 
 

@@ -16,6 +16,8 @@ from tfpcd.files import PathLike
 from tfpcd.geometry import shapes
 from tfpcd.geometry.cloud import Cloud, Mesh
 
+_NORMAL_COLUMNS = ["column_4", "column_5", "column_6"]
+
 
 def list_entries(source: PathLike) -> list[Entry]:
     """The shapes of a folder, a zip or one file, in a fixed order.
@@ -67,5 +69,8 @@ def _read(file: File, name: str, normal_columns: bool) -> Mesh | Cloud:
         try:
             shape = io.read_shape(path)
         except UserError as error:
-            raise UserError(str(error).replace(str(path), name)) from error
+            raise UserError(f"{name}: {str(error).removeprefix(f'Cannot read {path}: ')}") from error
+    # The reader leaves normals unnamed when they all lie along the axes, since they could be colours.
+    if normal_columns and isinstance(shape, Cloud) and list(shape.attributes) == _NORMAL_COLUMNS:
+        return Cloud(shape.points, {NORMALS: np.stack(list(shape.attributes.values()), 1)})
     return shape

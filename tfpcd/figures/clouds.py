@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tfpcd.errors import UserError
-from tfpcd.figures.rendering import UP_AXES, choose_view, render
+from tfpcd.figures.rendering import render
+from tfpcd.figures.views import UP_AXES, choose_view
 from tfpcd.files import PathLike, atomic
 
 _COLOUR_MAP = "turbo"
@@ -41,7 +42,8 @@ def draw_clouds(
         values: Laid out like `rows`: for each cell None, or `(N,)` errors to colour it by. All cells
             share one colour bar.
         value_label: The colour bar's caption.
-        up: The axis that points up: "x", "y" or "z". By default y, or the thin axis of a flat scan.
+        up: The axis that points up: "x", "y" or "z". By default y, the thin axis of a flat scan,
+            or -y for a depth camera's view.
     """
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import ListedColormap, Normalize
@@ -90,8 +92,11 @@ def draw_clouds(
             ScalarMappable(Normalize(0, limit), ramp), cax=axes, extend="max", format="%.3g"
         )
         bar.set_label(value_label, parse_math=False, usetex=False)
-    with atomic(path) as draft:
-        figure.savefig(draft, format="png", dpi=_DPI, facecolor="white")
+    try:
+        with atomic(path) as draft:
+            figure.savefig(draft, format="png", dpi=_DPI, facecolor="white")
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def _limit(values: np.ndarray) -> float:

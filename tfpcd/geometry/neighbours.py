@@ -39,7 +39,7 @@ def nearest(reference: np.ndarray, queries: np.ndarray, k: int = 1) -> tuple[np.
 
 
 def distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ascending `rows` where each point first appears, and `inverse`: `points[rows][inverse] == points`."""
+    """The `rows` where each point first appears, ascending, and every point's place among them."""
     if not _may_repeat(points, 1):
         return np.arange(len(points)), np.arange(len(points))
     order, copy = _copies(points)

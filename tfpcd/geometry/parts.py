@@ -62,7 +62,7 @@ def tube(path: ArrayLike, radius: float) -> Mesh:
 
 def placed(mesh: Mesh, offset: ArrayLike = 0, axes: Sequence[int] = (0, 1, 2), scale: ArrayLike = 1) -> Mesh:
     """The mesh with its axes reordered, then scaled, then moved. Its faces still point outward."""
-    matrix = np.eye(3)[:, list(axes)] * scale
+    matrix = np.eye(3)[:, list(axes)] * np.asarray(scale)
     faces = mesh.faces if np.linalg.det(matrix) > 0 else mesh.faces[:, ::-1]
     return Mesh(mesh.vertices @ matrix + offset, faces)
 

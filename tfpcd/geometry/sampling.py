@@ -42,7 +42,7 @@ def face_normals(mesh: Mesh, faces: np.ndarray) -> np.ndarray:
 def _edges(mesh: Mesh, faces: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each face's first corner and the two edges that leave it, as `(3, F)` arrays."""
     axes = np.ascontiguousarray(mesh.vertices.T, dtype=np.float64)
-    a, b, c = (axes.take(corner, 1) for corner in mesh.faces[faces].T)
+    a, b, c = axes.take(mesh.faces[faces].T, 1).swapaxes(0, 1)
     return a, b - a, c - a
 
 

@@ -124,7 +124,7 @@ def _car(rng: Generator) -> list[Mesh]:
         half = [(x, wheel, z), (x, belt, z), (x - 0.3 * (top - belt), top, z)]
         rings.append([(-a, b, c) for a, b, c in half] + half[::-1])
     wheels = [placed(disc(wheel, -0.06, 0.06), (x, wheel, z), axes=(1, 0, 2)) for z in (axle, -axle)]
-    return [loft(np.array(rings)), both_sides(join(wheels))]
+    return [placed(join([loft(np.array(rings)), both_sides(join(wheels))]), axes=(2, 1, 0))]
 
 
 _BUILDERS: dict[str, Callable[[Generator], list[Mesh]]] = {
