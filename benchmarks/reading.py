@@ -95,7 +95,7 @@ CASES: dict[str, tuple[Callable[[Path, Cloud], None], dict[str, Reader]]] = {
 
 def make_cloud(count: int) -> Cloud:
     rng = np.random.default_rng(0)
-    attributes = {
+    attributes: dict[str, np.ndarray] = {
         "intensity": rng.integers(0, 4096, count, dtype=np.uint16),
         "color": rng.integers(0, 256, (count, 3), dtype=np.uint8),
     }

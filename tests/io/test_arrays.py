@@ -41,13 +41,15 @@ def test_e57_scans_are_placed_by_their_poses(tmp_path, make):
     pye57 = pytest.importorskip("pye57")
     scan = {"cartesianX": np.array([1.0, 2]), "cartesianY": np.zeros(2), "cartesianZ": np.zeros(2)}
     with pye57.E57(str(tmp_path / "é.e57"), "w") as file:
-        file.write_scan_raw(scan | {"intensity": np.array([0.25, 0.5])})
+        colors = dict.fromkeys(["colorRed", "colorGreen", "colorBlue"], np.array([9, 255], np.uint8))
+        file.write_scan_raw(scan | colors | {"intensity": np.array([0.25, 0.5])})
         quarter_turn = np.array([0.5**0.5, 0, 0, 0.5**0.5])
         file.write_scan_raw(scan, rotation=quarter_turn, translation=np.array([5_000_000.001, 0, 0]))
     cloud = read_cloud(tmp_path / "é.e57")
     expected = [[1, 0, 0], [2, 0, 0], [5_000_000.001, 1, 0], [5_000_000.001, 2, 0]]
     np.testing.assert_allclose(cloud.points, expected, rtol=0, atol=1e-6)
     assert cloud.attributes["intensity"].tolist() == [0.25, 0.5, 0, 0]
+    assert cloud.attributes["color"][:, 1].tolist() == [9, 255, 0, 0]
     assert cloud.attributes["scan"].tolist() == [0, 0, 1, 1]
     with pytest.raises(UserError, match="cut.e57: .*not a whole E57"):
         read_cloud(make("cut.e57", (tmp_path / "é.e57").read_bytes()[:2000]))

@@ -1,6 +1,7 @@
 """E57 scans, through the optional pye57. All scans make one cloud, each placed by its pose."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +15,17 @@ def read(path: Path) -> Contents:
         import pye57
     except ImportError as error:
         raise ValueError("E57 needs the e57 extra. Install it with: pip install pye57") from error
+
+    class Reader(pye57.E57):
+        def make_buffer(self, name: str, capacity: int, *args: Any, **kwargs: Any) -> tuple[np.ndarray, Any]:
+            """pye57's own buffers are too narrow for 16-bit colours."""
+            if not name.startswith("color"):
+                return super().make_buffer(name, capacity, *args, **kwargs)
+            array = np.empty(capacity, np.uint16)
+            return array, pye57.libe57.SourceDestBuffer(self.image_file, name, array, capacity, True, True)
+
     try:
-        with pye57.E57(str(path)) as file:
+        with Reader(str(path)) as file:
             scans = [
                 file.read_scan(index, intensity=True, colors=True, ignore_missing_fields=True)
                 for index in range(file.scan_count)
