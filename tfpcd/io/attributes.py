@@ -63,10 +63,13 @@ def standardize(columns: Columns) -> Columns:
     for name, parts in GROUPS.items():
         if name in result or not all(part in result and _is_number(result[part]) for part in parts):
             continue
-        group = side_by_side([result[part] for part in parts])
-        if name == "color" and group.dtype == np.uint16 and group.max() <= 255:
-            group = group.astype(np.uint8)  # Many files keep 8-bit colours in 16-bit fields.
-        result[parts[0]] = group
+        channels = [result[part] for part in parts]
+        # Many files keep 8-bit colours in wider fields.
+        is_8_bit = name == "color" and all(
+            values.dtype == np.uint8 or (values.dtype.kind != "f" and fits(values, 0, 255))
+            for values in channels
+        )
+        result[parts[0]] = side_by_side(channels, np.uint8 if is_8_bit else None)
         result = {name if k == parts[0] else k: v for k, v in result.items() if k not in parts[1:]}
     if has_group(result, "color"):
         result["color"] = _color(result["color"])

@@ -94,7 +94,9 @@ def _read_ascii(file: BinaryIO, dtype: np.dtype, count: int, line: int) -> Colum
 
     widths = {name: math.prod(dtype[name].shape) for name in dtype.names or ()}
     kinds = {name: "any" if _is_packed(name) or dtype[name].base.kind != "f" else "float" for name in widths}
-    values = read_table(file.read(), [kinds[n] for n in widths for _ in range(widths[n])], first_line=line)
+    values = read_table(
+        records.rest_of(file), [kinds[n] for n in widths for _ in range(widths[n])], first_line=line
+    )
     if len(values[0]) != count:
         raise records.cut_off(count, len(values[0]))
     columns = {}

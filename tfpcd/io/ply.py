@@ -47,7 +47,7 @@ def read(path: Path) -> Contents:
         if not any(elements[index].name == "vertex" for index in wanted):
             raise ValueError("it holds no points")
         if is_ascii:
-            columns, polygons, surplus = _read_ascii(file.read(), elements, num_lines + 1)
+            columns, polygons, surplus = _read_ascii(records.rest_of(file), elements, num_lines + 1)
         else:
             columns, polygons = _read_binary(file, elements[: wanted[-1] + 1])
             is_last = not any(element.count for element in elements[wanted[-1] + 1 :])
@@ -91,13 +91,15 @@ def _read_header(file: BinaryIO) -> tuple[bool, list[_Element], int]:
     return order == "=", elements, len(lines)
 
 
-def _read_ascii(body: bytes, elements: list[_Element], line: int) -> tuple[Columns, list[np.ndarray], int]:
+def _read_ascii(
+    body: memoryview, elements: list[_Element], line: int
+) -> tuple[Columns, list[np.ndarray], int]:
     elements = [element for element in elements if element.count]
     if len(elements) == 1:  # A plain cloud can be large, and needs no splitting into lines.
         columns, count = _ascii_vertices(body, elements[0], line), elements[0].count
         surplus = len(next(iter(columns.values()))) - count
         return {name: values[:count] for name, values in columns.items()}, [], surplus
-    lines = list(filter(bytes.strip, body.splitlines()))
+    lines = list(filter(bytes.strip, bytes(body).splitlines()))
     columns, polygons = {}, []
     for element in elements:
         rows, lines = lines[: element.count], lines[element.count :]
@@ -124,15 +126,16 @@ def _without(row: bytes, names: list[str], element: _Element) -> bytes:
     return b" ".join(kept)
 
 
-def _ascii_vertices(body: bytes, element: _Element, line: int) -> Columns:
+def _ascii_vertices(body: bytes | memoryview, element: _Element, line: int) -> Columns:
     from tfpcd.io.table import as_type, read_table
 
     names = [name for name in element.types if name not in element.lengths]
     if not names:
         raise ValueError("its vertices need properties named x, y and z")
     if element.lengths:
-        body = b"\n".join(_without(row, list(element.lengths), element) for row in body.splitlines())
-    values = read_table(body, ["float"] * len(names), first_line=line)
+        body = b"\n".join(_without(row, list(element.lengths), element) for row in bytes(body).splitlines())
+    kinds = ["float" if element.types[name].kind == "f" else "any" for name in names]
+    values = read_table(body, kinds, first_line=line)
     if len(values[0]) < element.count:
         raise records.cut_off(element.count, len(values[0]))
     # Coordinates keep all their digits: writers declare `float` and then print more than it holds.

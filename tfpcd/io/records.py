@@ -1,5 +1,6 @@
 """Moving between columns and the fixed-size binary records of PLY, PCD and NPY files."""
 
+import mmap
 import os
 import re
 from collections.abc import Iterator
@@ -21,6 +22,11 @@ def chunks(count: int, size: int = _CHUNK_ROWS) -> Iterator[slice]:
 
 def bytes_left(file: BinaryIO) -> int:
     return os.fstat(file.fileno()).st_size - file.tell()
+
+
+def rest_of(file: BinaryIO) -> memoryview:
+    """The bytes that are left, mapped rather than copied."""
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[file.tell() :]
 
 
 def cut_off(promised: int, held: int, what: str = "points") -> ValueError:
@@ -46,6 +52,8 @@ def split_points(columns: Columns) -> Contents:
     if not all(axis in named and named[axis].ndim == 1 for axis in AXES):
         raise ValueError(f"it needs fields named x, y and z, and has {', '.join(columns) or 'none'}")
     axes = [named.pop(axis) for axis in AXES]
+    if any(axis.dtype.kind not in "iuf" for axis in axes):
+        raise ValueError("its coordinates are not all numbers")
     points = side_by_side(axes, np.float64)
     return Contents(points, named, metadata={"float32": axes[0].dtype == np.float32})
 

@@ -116,4 +116,4 @@ def as_type(values: np.ndarray, dtype: np.dtype, name: str) -> np.ndarray:
     if values.dtype.kind not in "iuf":
         raise ValueError(f"its field {name} holds values that are not numbers")
     converted = values.astype(dtype)
-    return converted if dtype.kind == "f" or np.array_equal(converted, values) else values
+    return converted if dtype.kind == "f" or (converted == values).all() else values

@@ -12,33 +12,36 @@ import pyarrow.csv
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io.attributes import AXES, Columns, flatten, name_unnamed, only_numbers, with_8_bit_color
 from tfpcd.io.formats import Contents
-from tfpcd.io.records import chunks, cut_off, one_word_names, split_points
+from tfpcd.io.records import chunks, cut_off, one_word_names, rest_of, split_points
 from tfpcd.io.table import read_table
 from tfpcd.io.text_layout import find_layout
 
 _HEAD_BYTES = 1 << 16
 _HEAD_LINES = 200
+_COUNT_LINE = re.compile(rb"\n[ \t]*(\d+)[ \t\r]*(?=\n)")
 
 
 def read(path: Path) -> Contents:
-    data = path.read_bytes()
-    head = data[:_HEAD_BYTES]
+    with path.open("rb") as file:
+        data = rest_of(file)
+    head = bytes(data[:_HEAD_BYTES])
     if b"\0" in head.rstrip(b"\0"):
         raise ValueError("it is not UTF-8 text. If it is UTF-16, save it again as UTF-8")
     raw = head.splitlines(keepends=True)[: -1 if len(data) > len(head) else None][:_HEAD_LINES]
     lines = [line.decode("utf-8-sig", errors="replace").rstrip("\r\n") for line in raw]
     layout = find_layout(lines)
-    offset = sum(map(len, raw[: layout.start])) or len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
-    body: bytes | memoryview = memoryview(data)[offset:]
-
+    offset = sum(map(len, raw[: layout.start])) or len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
     is_pts = path.suffix.lower() == ".pts"
     counts = [int(line) for line in lines[: layout.start] if is_pts and line.strip().isdecimal()][-1:]
-    if counts and data.count(b"\n", offset) > counts[0]:  # Each further scan starts with its own count.
-        count_line = re.compile(rb"\n[ \t]*(\d+)[ \t\r]*(?=\n)")
-        counts += map(int, count_line.findall(body))
-        body = count_line.sub(b"\n", body)
 
-    columns = read_table(body, layout.kinds, layout.delimiter, layout.decimal, layout.start + 1)
+    form = (layout.kinds, layout.delimiter, layout.decimal, layout.start + 1)
+    try:
+        columns = read_table(data[offset:], *form)
+    except ValueError:
+        if not counts:
+            raise
+        counts += map(int, _COUNT_LINE.findall(data[offset:]))  # Each further scan starts with its count.
+        columns = read_table(_COUNT_LINE.sub(b"\n", data[offset:]), *form)
     if counts and sum(counts) != len(columns[0]):
         raise cut_off(sum(counts), len(columns[0]))
     while (
