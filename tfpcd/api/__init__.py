@@ -8,7 +8,7 @@ COMMANDS = {
     "train": ("training", "Train or resume a run, then evaluate and export it."),
     "prepare": ("preparation", "Turn meshes or clouds into a prepared dataset."),
     "evaluate": ("runs", "Score a run on its test shapes, class by class."),
-    "export": ("runs", "Write a SavedModel of a run, or of the shipped upsampler."),
+    "export": ("serving", "Write a SavedModel of a run, or of the shipped upsampler."),
     "reconstruct": ("runs", "Auto-encode files to any number of points."),
     "upsample": ("upsampling", "Densify scans."),
     "compare": ("comparison", "Measure a cloud against a cloud or a mesh."),

@@ -1,0 +1,19 @@
+# MLP of the 4M family in "Sample-based point cloud decoder networks": 4,433,600 parameters.
+#   python -m tfpcd.train --config decoders/mlp_4m --data.path MODELNET40
+# The paper's test Chamfer on ModelNet40: 11.13e-3.
+data:
+  points_per_shape: 4096
+  num_points: 1024
+model:
+  encoder:
+    hidden: [64, 64, 256, 256, 512]
+    latent: 1024
+  decoder:
+    kind: mlp
+    hidden: [1024, 512, 512, 512]
+    batch_norm: true
+train:
+  epochs: 100
+  batch_size: 32
+  learning_rate: 1.0e-3
+  decay_at: [0.5, 0.8]

@@ -1,0 +1,19 @@
+# NoiseLearn of the 4M family in "Sample-based point cloud decoder networks": 4,573,059 parameters.
+#   python -m tfpcd.train --config decoders/noise_learn_4m --data.path MODELNET40
+# The paper's test Chamfer on ModelNet40: 5.35e-3.
+data:
+  points_per_shape: 4096
+  num_points: 1024
+model:
+  encoder:
+    hidden: [64, 64, 256, 256, 512]
+    latent: 1024
+  decoder:
+    kind: noise_learn
+    hidden: [2048, 512, 512, 256, 256, 128]
+    variance_hidden: [128, 32]
+train:
+  epochs: 100
+  batch_size: 32
+  learning_rate: 1.0e-3
+  decay_at: [0.5, 0.8]

@@ -1,0 +1,54 @@
+"""The `tfpcd` command. Each subcommand's options are the parameters of its function in `tfpcd.api`."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+import tfpcd
+from tfpcd import api, process
+from tfpcd.errors import Stopped, UserError
+
+_WITHOUT_TENSORFLOW = ("prepare", "compare", "report")
+
+
+def _usage() -> str:
+    commands = "\n".join(f"  {name:<13}{summary}" for name, (_, summary) in api.COMMANDS.items())
+    return (
+        f"usage: tfpcd COMMAND [options]\n\n{commands}\n\n`tfpcd COMMAND --help` lists a command's options."
+    )
+
+
+def _run(command: str, words: Sequence[str]) -> None:
+    from tfpcd.cli.parsing import parse
+    from tfpcd.cli.printing import print_result
+
+    function = getattr(api, command)
+    arguments, as_json = parse(command, function, words)
+    if command not in _WITHOUT_TENSORFLOW:
+        process.keep_freed_memory()
+        process.import_tensorflow_quietly()
+    result = function(**arguments)
+    if as_json:
+        print(json.dumps(result))
+    else:
+        print_result(result)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit status."""
+    command, *words = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if command in ("-h", "--help", "--version"):
+        print(f"tfpcd {tfpcd.__version__}" if command == "--version" else _usage())
+        return 0
+    if command not in api.COMMANDS:
+        print(f"tfpcd: {command} is not a command.\n\n{_usage()}", file=sys.stderr)
+        return 2
+    try:
+        _run(command, words)
+    except (UserError, OSError) as error:
+        print(f"tfpcd {command}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as stop:
+        print(f"tfpcd {command}: {str(stop) or 'Interrupted.'}", file=sys.stderr)
+        return stop.exit_status if isinstance(stop, Stopped) else 130
+    return 0

@@ -1,0 +1,27 @@
+"""The settings of a run."""
+
+from tfpcd.config.loading import dump_config, flatten, load_config, preset_names, read_settings
+from tfpcd.config.schema import (
+    CellConfig,
+    Config,
+    DataConfig,
+    DecoderConfig,
+    EncoderConfig,
+    ModelConfig,
+    TrainConfig,
+)
+
+__all__ = [
+    "CellConfig",
+    "Config",
+    "DataConfig",
+    "DecoderConfig",
+    "EncoderConfig",
+    "ModelConfig",
+    "TrainConfig",
+    "dump_config",
+    "flatten",
+    "load_config",
+    "preset_names",
+    "read_settings",
+]

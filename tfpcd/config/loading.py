@@ -1,0 +1,115 @@
+"""Reading configs from files, presets and overrides."""
+
+import dataclasses
+import difflib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonargparse import ArgumentError, ArgumentParser
+
+from tfpcd.config.schema import Config
+from tfpcd.errors import UserError
+from tfpcd.files import PathLike
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the presets inside the package, and a checkout beside it.
+_PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key that stands twice, where YAML would drop the first without a word."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise yaml.YAMLError(f"{key.value} stands twice (line {key.start_mark.line + 1})")
+        return super().construct_mapping(node, deep)
+
+
+def preset_names() -> list[str]:
+    """The shipped presets, such as `demo` and `decoders/mlp_2m`."""
+    return sorted(path.relative_to(_PRESETS).with_suffix("").as_posix() for path in _PRESETS.rglob("*.yaml"))
+
+
+def read_settings(source: PathLike) -> dict[str, Any]:
+    """The mapping in a YAML file, or in the shipped preset of that name."""
+    path = Path(source)
+    if not path.is_file():
+        name = path.as_posix().removeprefix("configs/").removesuffix(".yaml")
+        matches = [preset for preset in preset_names() if name in (preset, Path(preset).name)]
+        if len(matches) != 1:
+            near = matches or difflib.get_close_matches(name, preset_names(), cutoff=0.4)
+            hint = f" Did you mean {' or '.join(near)}?" if near else ""
+            raise UserError(f"{source} is neither a config file nor a preset.{hint}")
+        path = _PRESETS / f"{matches[0]}.yaml"
+    try:
+        settings = yaml.load(path.read_bytes(), _Loader)
+    except yaml.YAMLError as error:
+        raise UserError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(settings, dict):
+        raise UserError(f"{source} holds no settings. Expected lines such as `seed: 0`.")
+    return settings
+
+
+def flatten(settings: Config | Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Settings by dotted name, such as `train.epochs`."""
+    flat: dict[str, Any] = {}
+    for key, value in (_plain(settings) if isinstance(settings, Config) else settings).items():
+        name = f"{prefix}{key}"
+        flat |= flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
+
+
+def load_config(
+    source: PathLike | Config | Mapping[str, Any], overrides: Mapping[str, Any] | None = None
+) -> Config:
+    """Builds a checked config.
+
+    Args:
+        source: A YAML file, the name of a preset, a mapping or a config.
+        overrides: Values that win over the source's, nested or by dotted name.
+
+    Raises:
+        UserError: A setting is unknown or has an impossible value.
+    """
+    settings = flatten(source if isinstance(source, Config | Mapping) else read_settings(source))
+    settings |= flatten(overrides or {})
+    known = flatten(Config())
+    parser = ArgumentParser(exit_on_error=False)
+    parser.add_class_arguments(Config)
+    values = parser.get_defaults()
+    for name, value in settings.items():
+        if value is None and any(key.startswith(f"{name}.") for key in known):
+            continue  # A section with nothing in it.
+        if name not in known:
+            near = difflib.get_close_matches(name, known, n=1, cutoff=0.5)
+            raise UserError(f"{name} is not a setting." + (f" Did you mean {near[0]}?" if near else ""))
+        if value is None and known[name] is not None:
+            raise UserError(f"{name} has no value.")
+        if name in ("output", "init_from", "data.path") and value is not None:
+            values[name] = str(Path(str(value)).expanduser())
+            continue
+        try:
+            values[name] = parser.parse_object({name: value}, defaults=False)[name]
+        except ArgumentError as error:
+            cause = " ".join(str(error).split()).split(":", 1)[-1].strip()
+            raise UserError(f"{name} cannot be {value!r}: {cause}") from None
+    return _build(Config(), json.loads(json.dumps(values.as_dict())))
+
+
+def dump_config(config: Config) -> str:
+    """Every setting as YAML, so that a later change of a default does not change what it means."""
+    return yaml.safe_dump(_plain(config), sort_keys=False, allow_unicode=True)
+
+
+def _plain(config: Config) -> dict[str, Any]:
+    return json.loads(json.dumps(dataclasses.asdict(config), default=str))
+
+
+def _build(defaults: Any, values: dict[str, Any]) -> Any:
+    fields = {k: _build(getattr(defaults, k), v) if isinstance(v, dict) else v for k, v in values.items()}
+    return dataclasses.replace(defaults, **fields)

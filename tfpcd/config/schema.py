@@ -1,0 +1,193 @@
+"""Every setting, with its type, default and meaning."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from jsonargparse.typing import ClosedUnitInterval as Fraction
+from jsonargparse.typing import PositiveInt, restricted_number_type
+
+from tfpcd.errors import UserError
+
+Amount = restricted_number_type("Amount", float, [(">=", 0), ("<", 1e30)])
+Seed = restricted_number_type("Seed", int, [(">=", 0), ("<", 2**31)])
+
+
+@dataclass
+class DataConfig:
+    """The shapes, and how a batch is drawn from them.
+
+    Args:
+        path: A prepared dataset, or raw meshes or clouds. Without it, generated shapes.
+        generated_shapes: How many shapes to generate, or scans to simulate for the upsampler.
+        points_per_shape: Points kept of each shape when raw data is prepared.
+        frame: Scale raw shapes into the unit sphere, or to a longest side of 1.
+        normals: Give the encoder normals, from the mesh or estimated from neighbours.
+        classes: Train and test on these classes only.
+        balance: Train on equally many shapes of each class.
+        official_split: Use the source's own test set, where it has one.
+        validation_fraction: The part of the shapes that validates.
+        test_fraction: The part that tests, where no official test set is used.
+        split_seed: Seed of the split.
+        num_points: Points in each target and output.
+        input_points: Points in each input, a subset of the target. Without it, the whole target.
+        train_input_points: Input sizes that training steps take in turn, instead of input_points.
+        curvature_fraction: The part of the input drawn in proportion to curvature.
+        up: The axis that points up, for pictures and for turning. It is y in ShapeNet and z in ModelNet.
+        mirror: Augment by mirroring x.
+        rotate: Augment by turning about the up axis, or about all.
+        stretch: Augment by scaling each axis by up to this fraction.
+        jitter: Augment by adding Gaussian noise of this deviation to the input.
+    """
+
+    path: str | None = None
+    generated_shapes: PositiveInt = 1200
+    points_per_shape: PositiveInt = 4096
+    frame: Literal["sphere", "box"] = "sphere"
+    normals: Literal["none", "mesh", "estimated"] = "none"
+    classes: list[str] | None = None
+    balance: bool = False
+    official_split: bool = True
+    validation_fraction: Fraction = 0.1
+    test_fraction: Fraction = 0.1
+    split_seed: Seed = 0
+    num_points: PositiveInt = 1024
+    input_points: PositiveInt | None = None
+    train_input_points: list[PositiveInt] = field(default_factory=list)
+    curvature_fraction: Fraction = 0.0
+    up: Literal["y", "z"] = "z"
+    mirror: bool = False
+    rotate: Literal["none", "up", "all"] = "none"
+    stretch: Fraction = 0.0
+    jitter: Amount = 0.0
+
+    def __post_init__(self) -> None:
+        if max([self.input_points or 0, *self.train_input_points]) > self.num_points:
+            raise UserError("data.input_points and data.train_input_points cannot exceed data.num_points.")
+        if self.validation_fraction + self.test_fraction >= 1:
+            raise UserError("data.validation_fraction and data.test_fraction leave nothing to train on.")
+
+
+@dataclass
+class EncoderConfig:
+    """Points to a latent.
+
+    Args:
+        kind: PointNet, or anchors that each describe the surface near them.
+        hidden: Widths of the hidden layers applied to each point.
+        latent: Size of the latent.
+        activation: PointNet's activation.
+    """
+
+    kind: Literal["pointnet", "anchor"] = "pointnet"
+    hidden: list[PositiveInt] = field(default_factory=lambda: [64, 256])
+    latent: PositiveInt = 64
+    activation: Literal["prelu", "relu"] = "prelu"
+
+
+@dataclass
+class DecoderConfig:
+    """A latent to points.
+
+    Args:
+        kind: The decoder. A run trained with your own decoder records it as custom.
+        hidden: Widths of the hidden layers.
+        noise_size: Noise channels that noise_append appends.
+        variance_hidden: Hidden widths of the variance network of noise_learn.
+        batch_norm: Batch norm in the mlp decoder.
+        activation: Activation of the mlp decoder.
+    """
+
+    kind: Literal["mlp", "noise_append", "noise_add", "noise_learn", "anchor", "custom"] = "noise_learn"
+    hidden: list[PositiveInt] = field(default_factory=lambda: [256, 128, 64])
+    noise_size: PositiveInt = 16
+    variance_hidden: list[PositiveInt] = field(default_factory=lambda: [32])
+    batch_norm: bool = True
+    activation: Literal["prelu", "relu"] = "prelu"
+
+
+@dataclass
+class CellConfig:
+    """The upsampler's network.
+
+    Args:
+        width: Size of each point's code.
+        stages: Rounds in which neighbours exchange what they found.
+    """
+
+    width: PositiveInt = 128
+    stages: PositiveInt = 3
+
+
+@dataclass
+class ModelConfig:
+    """The network.
+
+    Args:
+        kind: An auto-encoder of whole shapes, or the upsampler of neighbourhoods.
+        anchors: Anchors of the anchor encoder and decoder. It must divide the latent's size.
+    """
+
+    kind: Literal["autoencoder", "upsampler"] = "autoencoder"
+    anchors: PositiveInt = 64
+    encoder: EncoderConfig = field(default_factory=EncoderConfig)
+    decoder: DecoderConfig = field(default_factory=DecoderConfig)
+    cells: CellConfig = field(default_factory=CellConfig)
+
+    def __post_init__(self) -> None:
+        latent = self.encoder.latent
+        uses_anchors = "anchor" in (self.encoder.kind, self.decoder.kind)
+        if uses_anchors and (latent % self.anchors or latent < 4 * self.anchors):
+            raise UserError("model.encoder.latent must be model.anchors times a whole number of 4 or more.")
+
+
+@dataclass
+class TrainConfig:
+    """The optimisation. Schedules are fractions of the run's steps.
+
+    Args:
+        epochs: Passes over the training shapes.
+        batch_size: Shapes a step, over all devices.
+        optimizer: Adam, or Muon for the hidden matrices and Adam for the rest.
+        learning_rate: The highest learning rate.
+        weight_decay: Decoupled weight decay.
+        schedule: Divide the rate by 10 at each of decay_at, or lower it to zero along a line.
+        decay_at: Where the steps schedule drops.
+        warmup: The part of the run over which the rate rises from zero.
+        mixed_precision: Compute matrix products in bfloat16.
+        xla: Compile the whole step with XLA. Without a value, on a GPU only.
+        validate_every: Epochs between validations.
+    """
+
+    epochs: PositiveInt = 100
+    batch_size: PositiveInt = 32
+    optimizer: Literal["adam", "muon"] = "adam"
+    learning_rate: Amount = 1e-3
+    weight_decay: Amount = 0.0
+    schedule: Literal["steps", "linear"] = "steps"
+    decay_at: list[Fraction] = field(default_factory=lambda: [0.5, 0.8])
+    warmup: Fraction = 0.0
+    mixed_precision: bool = False
+    xla: bool | None = None
+    validate_every: PositiveInt = 1
+
+    def __post_init__(self) -> None:
+        if self.learning_rate == 0:
+            raise UserError("train.learning_rate must be above 0.")
+
+
+@dataclass
+class Config:
+    """A run.
+
+    Args:
+        output: The run folder. Without it, runs/<the config's name>.
+        init_from: Start from the weights of this run, or of the shipped upsampler with "pretrained".
+        seed: Seed of the weights, the batches and the noise.
+    """
+
+    output: str | None = None
+    init_from: str | None = None
+    seed: Seed = 0
+    data: DataConfig = field(default_factory=DataConfig)
+    model: ModelConfig = field(default_factory=ModelConfig)
+    train: TrainConfig = field(default_factory=TrainConfig)

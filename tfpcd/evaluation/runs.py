@@ -1,0 +1,23 @@
+"""Scoring a trained model of either kind."""
+
+from pathlib import Path
+from typing import Any
+
+from tfpcd.evaluation.shapes import draw_examples, score_shapes
+from tfpcd.runs.trained import TrainedAutoEncoder, TrainedUpsampler
+
+
+def evaluate_model(
+    model: TrainedAutoEncoder | TrainedUpsampler,
+    examples: Any,
+    split: str = "test",
+    picture: Path | None = None,
+    radius: float = 0.03,
+    emd: bool = False,
+) -> dict[str, Any]:
+    """The model's scores on one split of the examples that its kind learns from."""
+    shapes = getattr(examples.split, split)
+    scores = score_shapes(model.reconstruct, examples, shapes, radius, emd)
+    if picture:
+        draw_examples(picture, model.reconstruct, examples, shapes)
+    return scores

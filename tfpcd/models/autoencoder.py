@@ -1,0 +1,113 @@
+"""An encoder and a decoder of whole shapes, working in the unit frame of their input."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tfpcd.layers import Decoder
+from tfpcd.losses import chamfer_distance
+from tfpcd.ops import noise
+from tfpcd.ops.chunks import map_chunks
+
+# The encoder sees at most this many points of a cloud, and this many at a time.
+MAX_ENCODED_POINTS = 16384
+_DECODED_AT_ONCE = 4096
+
+
+def to_unit_frame(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Centres `[B, N, C]` points on their mean and scales them into the unit sphere.
+
+    Returns:
+        The float32 points with their other channels as they were, and the float64 `[B, 3]` centre and
+        `[B]` scale.
+    """
+    xyz = tf.cast(points[..., :3], tf.float64)
+    center = tf.reduce_mean(xyz, 1)
+    xyz -= center[:, None]
+    scale = tf.sqrt(tf.reduce_max(tf.reduce_sum(xyz * xyz, -1), 1))
+    unit = tf.cast(tf.math.divide_no_nan(xyz, scale[:, None, None]), tf.float32)
+    return tf.concat([unit, tf.cast(points[..., 3:], tf.float32)], -1), center, scale
+
+
+def from_unit_frame(points: tf.Tensor, center: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+    """Undoes `to_unit_frame`, in float64."""
+    return tf.cast(points, tf.float64) * scale[:, None, None] + center[:, None]
+
+
+@keras.saving.register_keras_serializable("tfpcd")
+class AutoEncoder(keras.Model):
+    """`[B, N, C]` points to `[B, M, 3]` points in the same frame.
+
+    `call` is differentiable. `encode` and `decode` are for inference: they work in chunks, without XLA.
+    """
+
+    def __init__(self, encoder: keras.layers.Layer, decoder: Decoder, **kwargs: Any) -> None:
+        super().__init__(**{**kwargs, "autocast": False})
+        self.encoder, self.decoder = encoder, decoder
+
+    def build(self, input_shape: Sequence[int]) -> None:
+        self.channels = input_shape[-1]
+        latent = self.encoder(keras.KerasTensor((None, None, self.channels)))
+        self.latent_size = latent.shape[-1]
+        self.decoder(latent)
+
+    def call(
+        self, points: tf.Tensor, num_points: Any = None, seed: Any = None, training: bool = False
+    ) -> tf.Tensor:
+        unit, center, scale = to_unit_frame(points)
+        latent = self.encoder(unit, training=training)
+        decoded = self.decoder(latent, num_points=num_points, seed=seed, training=training)
+        return tf.cast(from_unit_frame(decoded, center, scale), tf.float32)
+
+    def score(self, batch: Mapping[str, tf.Tensor], training: bool) -> dict[str, tf.Tensor]:
+        """The `[B]` loss of a batch of `input`, `target` and `seed`."""
+        target = batch["target"]
+        output = self(batch["input"], num_points=target.shape[1], seed=batch["seed"], training=training)
+        return {"loss": chamfer_distance(output, target)}
+
+    def encode(self, points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The `[B, L]` latent of `[B, N, C]` points, with the centre and scale of their frame."""
+        unit, center, scale = to_unit_frame(points)
+        size = tf.shape(unit)[1]
+
+        def subset() -> tf.Tensor:
+            draws = noise.uniform(tf.constant([0]), tf.range(size), 1)[0, :, 0]
+            return tf.gather(unit, tf.math.top_k(draws, MAX_ENCODED_POINTS).indices, axis=1)
+
+        seen = tf.cond(size > MAX_ENCODED_POINTS, subset, lambda: unit)
+        latent = map_chunks(
+            lambda start, stop: tf.cast(self.encoder(seen[start:stop], training=False), tf.float32),
+            tf.shape(seen)[0],
+            MAX_ENCODED_POINTS // tf.shape(seen)[1],
+        )
+        return latent, center, scale
+
+    def decode(self, latent: tf.Tensor, num_points: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        """`[B, num_points, 3]` points in the unit frame, from `[B, L]` latents and `[B]` seeds."""
+        latent = tf.cast(latent, self.decoder.compute_dtype) if self.decoder.autocast else latent
+        piece = num_points if self.decoder.fixed_count else tf.minimum(num_points, _DECODED_AT_ONCE)
+
+        def some_shapes(first: tf.Tensor, last: tf.Tensor) -> tf.Tensor:
+            code = self.decoder.code(latent[first:last])
+
+            def some_points(start: tf.Tensor, stop: tf.Tensor) -> tf.Tensor:
+                points = self.decoder.points(code, seed[first:last], tf.range(start, stop))
+                # A piece is several whole shapes or a part of one, so flat pieces join in order.
+                return tf.reshape(tf.cast(points, tf.float32), [-1, 3])
+
+            return map_chunks(some_points, num_points, piece)
+
+        batch = tf.shape(latent)[0]
+        flat = map_chunks(some_shapes, batch, tf.maximum(_DECODED_AT_ONCE // piece, 1))
+        return tf.reshape(flat, [batch, num_points, 3])
+
+    def get_config(self) -> dict[str, Any]:
+        parts = {name: keras.layers.serialize(getattr(self, name)) for name in ("encoder", "decoder")}
+        return {**parts, "name": self.name}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "AutoEncoder":
+        parts = {name: keras.layers.deserialize(config[name]) for name in ("encoder", "decoder")}
+        return cls(**parts, name=config["name"])

@@ -1,0 +1,1 @@
+"""Building blocks made of TensorFlow ops, one operation a file."""

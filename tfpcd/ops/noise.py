@@ -1,0 +1,57 @@
+"""Noise as a pure function of a seed and a point's index.
+
+It is integer hashing rather than `tf.random.stateless_*`, whose numbers change under XLA. So a point's
+noise is the same in training and serving, in any batch, and however the output is cut into chunks.
+
+Shapes: B clouds, M points, C channels.
+"""
+
+import tensorflow as tf
+
+# 2**32 times the inverse powers of the plastic number: the steps of the R2 low-discrepancy sequence.
+_R2 = (3242174889, 2447445414)
+
+
+def _mix(bits: tf.Tensor) -> tf.Tensor:
+    """MurmurHash3's finaliser, a bijection of uint32."""
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+        bits = (bits ^ tf.bitwise.right_shift(bits, shift)) * tf.constant(factor, tf.uint32)
+    return bits ^ tf.bitwise.right_shift(bits, 16)
+
+
+def _keys(values: tf.Tensor, salt: int) -> tf.Tensor:
+    return _mix(tf.bitcast(tf.cast(values, tf.int32), tf.uint32) + tf.constant(salt, tf.uint32))
+
+
+def _bits(seed: tf.Tensor, indices: tf.Tensor, channels: int) -> tf.Tensor:
+    rows = _mix(_keys(seed, 0x9E3779B9)[:, None] + _keys(indices, 0x7F4A7C15))
+    return _mix(rows[..., None] + _keys(tf.range(channels), 0x3C6EF372))
+
+
+def _unit(bits: tf.Tensor) -> tf.Tensor:
+    return (tf.cast(tf.bitcast(tf.bitwise.right_shift(bits, 9), tf.int32), tf.float32) + 0.5) * 2.0**-23
+
+
+def uniform(seed: tf.Tensor, indices: tf.Tensor, channels: int) -> tf.Tensor:
+    """`[B, M, C]` independent numbers in (0, 1), from `[B]` seeds and `[M]` indices."""
+    return _unit(_bits(seed, indices, channels))
+
+
+def normal(seed: tf.Tensor, indices: tf.Tensor, channels: int) -> tf.Tensor:
+    """`[B, M, C]` independent standard normal numbers, from `[B]` seeds and `[M]` indices."""
+    return tf.math.ndtri(uniform(seed, indices, channels))
+
+
+def even_square(seed: tf.Tensor, streams: tf.Tensor, ranks: tf.Tensor) -> tf.Tensor:
+    """Points of the unit square. Each stream's first n ranks cover it evenly, whatever n is.
+
+    Args:
+        seed: `[B]`.
+        streams: `[M]`. Each stream is shifted at random.
+        ranks: Places in the stream, broadcast against `[B, M]`.
+
+    Returns:
+        `[..., 2]`, of that broadcast shape.
+    """
+    steps = tf.bitcast(ranks, tf.uint32)[..., None] * tf.constant(_R2, tf.uint32)
+    return _unit(_bits(seed, streams, 2) + steps)

@@ -1,0 +1,1 @@
+"""Training batches, through tf.data."""

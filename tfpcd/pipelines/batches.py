@@ -1,0 +1,102 @@
+"""A run's batches, each a pure function of the seed and the step.
+
+So a resumed run sees what it would have seen, and any number of replicas share out the same global batch.
+"""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+import tensorflow as tf
+
+from tfpcd.config import Config
+from tfpcd.datasets import Split
+
+Example = dict[str, np.ndarray]
+_ORDER, _TRAINING, _HELD_OUT = range(3)
+
+
+class Examples(Protocol):
+    """What a model learns from.
+
+    Attributes:
+        split: The indices that train, validate and test.
+        channels: Channels of each input point.
+        fingerprint: Identifies the data.
+        skipped: Files that were left out, each with the cause.
+        spec: The shape and type of each array of an example.
+    """
+
+    split: Split
+    channels: int
+    fingerprint: str
+    skipped: list[str]
+    spec: Mapping[str, tf.TensorSpec]
+
+    def draw(self, index: int, rng: np.random.Generator, step: int | None) -> Example:
+        """A fresh example of shape `index`, for a training step or, with None, for scoring."""
+
+
+def steps_per_epoch(examples: Examples, config: Config) -> int:
+    return -(-len(examples.split.train) // config.train.batch_size)
+
+
+def held_out_example(examples: Examples, index: int) -> Example:
+    """The one example by which shape `index` is always scored."""
+    return examples.draw(index, np.random.default_rng([_HELD_OUT, index]), None)
+
+
+def held_out_batches(examples: Examples, indices: np.ndarray, size: int) -> tf.data.Dataset:
+    """The shapes `indices` in order."""
+
+    def batch(start: int) -> list[Example]:
+        return [held_out_example(examples, index) for index in indices[start : start + size]]
+
+    return _dataset(tf.data.Dataset.range(0, len(indices), size), batch, examples.spec)
+
+
+def training_batches(
+    examples: Examples, config: Config, first_step: int, context: tf.distribute.InputContext
+) -> tf.data.Dataset:
+    """For each step from `first_step` on, the part of the batch of each of this worker's replicas.
+
+    The last batch of an epoch is short, and may leave a replica no examples.
+    """
+    size, per_epoch = config.train.batch_size, steps_per_epoch(examples, config)
+    replicas = context.num_replicas_in_sync
+    local = replicas // context.num_input_pipelines
+
+    @functools.lru_cache(2)
+    def order(epoch: int) -> np.ndarray:
+        return np.random.default_rng([_ORDER, config.seed, epoch]).permutation(examples.split.train)
+
+    def batch(number: int) -> list[Example]:
+        step, replica = divmod(number, local)
+        epoch, place = divmod(step, per_epoch)
+        shapes = order(epoch)[place * size : (place + 1) * size]
+        return [
+            examples.draw(index, np.random.default_rng([_TRAINING, config.seed, step, index]), step)
+            for index in shapes[context.input_pipeline_id * local + replica :: replicas]
+        ]
+
+    numbers = tf.data.Dataset.range(first_step * local, config.train.epochs * per_epoch * local)
+    return _dataset(numbers, batch, examples.spec).prefetch(local)
+
+
+def _dataset(numbers: tf.data.Dataset, batch: Any, spec: Mapping[str, tf.TensorSpec]) -> tf.data.Dataset:
+    def arrays(number: np.ndarray) -> list[np.ndarray]:
+        drawn = batch(int(number))
+        return [
+            np.array([example[name] for example in drawn], part.dtype.as_numpy_dtype)
+            if drawn
+            else np.zeros([0, *(size or 1 for size in part.shape)], part.dtype.as_numpy_dtype)
+            for name, part in spec.items()
+        ]
+
+    def tensors(number: tf.Tensor) -> dict[str, tf.Tensor]:
+        values = tf.numpy_function(arrays, [number], [part.dtype for part in spec.values()])
+        named = zip(spec.items(), values, strict=True)
+        return {name: tf.ensure_shape(value, [None, *part.shape]) for (name, part), value in named}
+
+    return numbers.map(tf.autograph.experimental.do_not_convert(tensors)).prefetch(2)

@@ -1,0 +1,10 @@
+"""From a config to its examples."""
+
+from tfpcd.config import Config
+from tfpcd.pipelines.batches import Examples
+from tfpcd.pipelines.shapes import ShapeExamples
+
+
+def load_examples(config: Config) -> Examples:
+    """What the config's kind of model learns from."""
+    return ShapeExamples(config.data)

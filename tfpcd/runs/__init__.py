@@ -1,0 +1,1 @@
+"""The run folder, its checkpoint, and loading a trained model."""

@@ -1,0 +1,1 @@
+"""SavedModels: their signatures, writing and checking."""

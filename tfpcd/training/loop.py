@@ -1,0 +1,146 @@
+"""The one training loop."""
+
+import signal
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import keras
+import tensorflow as tf
+
+from tfpcd.errors import Stopped, UserError
+from tfpcd.pipelines.batches import Examples, held_out_batches, steps_per_epoch, training_batches
+from tfpcd.progress import progress_bar
+from tfpcd.runs.checkpoint import Progress, load_checkpoint, save_checkpoint
+from tfpcd.runs.folder import Run
+from tfpcd.training.step import learning_rate, make_optimizer, make_step
+from tfpcd.training.strategy import is_chief
+from tfpcd.training.summaries import Summaries
+
+CHECKPOINT_SECONDS = 20
+
+
+@contextmanager
+def _stop_signals() -> Iterator[list[int]]:
+    """Collects SIGTERM and SIGINT, so that a step is never cut in half. A second one is not held back."""
+    received: list[int] = []
+    numbers = (signal.SIGTERM, signal.SIGINT) if threading.current_thread() is threading.main_thread() else ()
+
+    def collect(number: int, _: object) -> None:
+        received.append(number)
+        signal.signal(number, signal.SIG_DFL)
+
+    before = {number: signal.signal(number, collect) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+
+class Trainer:
+    """Fits a model to a run's examples, from the run's checkpoint if it has one."""
+
+    def __init__(
+        self, run: Run, model: keras.Model, examples: Examples, strategy: tf.distribute.Strategy
+    ) -> None:
+        self.run, self.model, self.examples, self.strategy = run, model, examples, strategy
+        self.config = run.config.train
+        with strategy.scope():
+            optimizer = make_optimizer(self.config, model)
+        self.state = {"weights": model.weights, "optimizer": optimizer.variables}
+        self.progress = (
+            load_checkpoint(run.checkpoint, **self.state) if run.checkpoint.exists() else Progress()
+        )
+        self.per_epoch = steps_per_epoch(examples, run.config)
+        self.total = self.per_epoch * self.config.epochs
+        self.step = make_step(model, optimizer, strategy, self.config.xla)
+        self.score = tf.function(
+            lambda batch: model.score(batch, False), reduce_retracing=True, autograph=False
+        )
+
+    def batches(self) -> Iterator[dict[str, tf.Tensor]]:
+        """The batches of the steps that are left."""
+        first = self.progress.step
+        return iter(
+            self.strategy.distribute_datasets_from_function(
+                lambda context: training_batches(self.examples, self.run.config, first, context)
+            )
+        )
+
+    def fit(self) -> Progress:
+        """Trains to the last step.
+
+        Raises:
+            UserError: The loss stopped being finite.
+            Stopped: A signal came. The checkpoint holds every finished step.
+        """
+        try:
+            with _stop_signals() as signals:
+                self._fit(signals)
+        except FloatingPointError as error:
+            kept = "The last good checkpoint is kept. " if self.run.checkpoint.exists() else ""
+            raise UserError(
+                f"{error} at step {self.progress.step + 1} of {self.run.path}. {kept}"
+                "Try a lower train.learning_rate, in a new --output."
+            ) from None
+        return self.progress
+
+    def _fit(self, signals: list[int]) -> None:
+        progress, chief = self.progress, is_chief(self.strategy)
+        if progress.step == self.total:
+            return
+        summaries = Summaries(self.run, self.model, self.examples, progress.step) if chief else None
+        saved = ticked = time.monotonic()
+        with progress_bar("Training", self.total, progress.step) as advance:
+            for batch in self.batches():
+                rate = learning_rate(self.config, progress.step, self.total)
+                result = self.step(batch, tf.constant(rate), tf.constant(float(bool(signals))))
+                sums = {name: float(value) for name, value in result.items()}
+                stop = sums.pop("stop") > 0
+                if not abs(sums["loss"]) < float("inf"):
+                    raise FloatingPointError("The loss is not finite")
+                progress.step += 1
+                progress.sums = {name: progress.sums.get(name, 0.0) + value for name, value in sums.items()}
+                epoch = (progress.step - 1) // self.per_epoch + 1
+                mean = progress.sums["loss"] / progress.sums["shapes"]
+                advance(note=f"epoch {epoch}/{self.config.epochs}, loss {mean:.4g}")
+                now = time.monotonic()
+                progress.seconds += now - ticked
+                if summaries:
+                    summaries.step(progress.step, sums, rate, now - ticked)
+                epoch_ended = progress.step % self.per_epoch == 0
+                if epoch_ended:
+                    self._end_epoch(epoch, summaries)
+                if chief and (stop or epoch_ended or now - saved > CHECKPOINT_SECONDS):
+                    self._save()
+                    saved = now
+                if stop:
+                    raise Stopped(signals[0] if signals else signal.SIGTERM, progress.step)
+                ticked = time.monotonic()
+
+    def _end_epoch(self, epoch: int, summaries: Summaries | None) -> None:
+        progress, held_out = self.progress, self.examples.split.validation
+        row = {"epoch": epoch, "train_loss": progress.sums["loss"] / progress.sums["shapes"]}
+        due = epoch % self.config.validate_every == 0 or epoch == self.config.epochs
+        if summaries and due:
+            means: Counter[str] = Counter()
+            for batch in held_out_batches(self.examples, held_out, self.config.batch_size):
+                means.update(
+                    {k: float(tf.reduce_sum(v)) / len(held_out) for k, v in self.score(batch).items()}
+                )
+            row |= {f"validation_{name}": value for name, value in means.items()}
+            summaries.epoch(progress.step, means)
+        progress.history.append(row)
+        progress.sums = {}
+
+    def _save(self) -> None:
+        try:
+            save_checkpoint(self.run.checkpoint, self.progress, **self.state)
+        except OSError as error:
+            raise UserError(
+                f"Cannot write {self.run.checkpoint}: {error.strerror}. The checkpoint before it is whole, "
+                "and the same command goes on from there."
+            ) from None

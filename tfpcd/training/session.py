@@ -1,0 +1,70 @@
+"""From a config to a trained run folder."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+
+from tfpcd.config import Config
+from tfpcd.errors import UserError
+from tfpcd.files import PARTIAL_PREFIX
+from tfpcd.layers import Decoder
+from tfpcd.models import build_model
+from tfpcd.pipelines.batches import Examples
+from tfpcd.pipelines.loading import load_examples
+from tfpcd.progress import notice
+from tfpcd.runs.checkpoint import load_checkpoint
+from tfpcd.runs.folder import Run, existing_run, open_run
+from tfpcd.training.loop import Trainer
+from tfpcd.training.strategy import choose_strategy, is_chief
+
+
+def new_model(run: Run, strategy: tf.distribute.Strategy, decoder: Decoder | None = None) -> keras.Model:
+    """The run's model before its first step."""
+    config, policy = run.config, keras.config.dtype_policy()
+    keras.utils.set_random_seed(config.seed)
+    keras.config.set_dtype_policy("mixed_bfloat16" if config.train.mixed_precision else "float32")
+    try:
+        with strategy.scope():
+            model = build_model(config, run.channels, decoder)
+    finally:
+        keras.config.set_dtype_policy(policy)
+    if config.init_from and not run.checkpoint.exists():
+        load_checkpoint(open_run(config.init_from).checkpoint, weights=model.weights)
+    return model
+
+
+@contextmanager
+def training_session(config: Config, folder: Path, decoder: Decoder | None) -> Iterator[tuple[Trainer, bool]]:
+    """Opens or creates the run and locks it. Yields its trainer, and whether this process is the chief."""
+    stored = existing_run(folder, config)
+    strategy = choose_strategy()
+    chief = is_chief(strategy)
+    examples: Examples = load_examples(config)
+    if stored and stored.fingerprint != examples.fingerprint:
+        raise UserError(
+            f"{folder} was trained on other data than {config.data.path or 'the generated shapes'}. "
+            f"Choose another --output, with --init_from {folder} to start from its weights."
+        )
+    run = Run(folder, config, examples.channels, examples.fingerprint)
+    model = new_model(run, strategy, decoder)
+    if chief and not stored:
+        try:
+            run.create()
+        except OSError as error:
+            raise UserError(f"Cannot create the run {folder}: {error.strerror}.") from None
+    with run.lock() if chief else nullcontext():
+        if chief:
+            for leftover in folder.rglob(f"{PARTIAL_PREFIX}*"):
+                shutil.rmtree(leftover, ignore_errors=True)
+        trainer = Trainer(run, model, examples, strategy)
+        step, replicas = trainer.progress.step, strategy.num_replicas_in_sync
+        notice(
+            f"{folder}: {sum(weight.numpy().size for weight in model.trainable_weights):,} parameters, "
+            f"{len(examples.split.train):,} training shapes, {replicas} device{'s' * (replicas > 1)}"
+            + (f", resuming after step {step:,}" if step else "")
+        )
+        yield trainer, chief

@@ -1,0 +1,69 @@
+"""One update of the weights, on any number of replicas."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tfpcd.config import TrainConfig
+
+
+def learning_rate(config: TrainConfig, step: int, total: int) -> float:
+    """The rate of update number `step`, of `total`."""
+    warm = min(1.0, (step + 1) / max(config.warmup * total, 1))
+    if config.schedule == "linear":
+        return config.learning_rate * warm * (1 - step / total)
+    return config.learning_rate * warm * 0.1 ** sum(step >= round(at * total) for at in config.decay_at)
+
+
+def make_optimizer(config: TrainConfig, model: keras.Model) -> keras.optimizers.Optimizer:
+    """The config's optimizer, built for `model`."""
+    if config.optimizer == "muon":
+        optimizer = keras.optimizers.Muon(
+            weight_decay=config.weight_decay,
+            adam_weight_decay=0.0,
+            adam_beta_2=0.99,
+            exclude_layers=["output"],
+        )
+    else:
+        optimizer = keras.optimizers.Adam(weight_decay=config.weight_decay or None)
+    optimizer.build(model.trainable_variables)
+    return optimizer
+
+
+def make_step(
+    model: keras.Model, optimizer: Any, strategy: tf.distribute.Strategy, xla: bool | None = None
+) -> Callable[..., dict[str, tf.Tensor]]:
+    """Builds `step(batch, rate, stop)`, which updates the model by the mean loss of the global batch.
+
+    It returns sums over that batch: of each loss, of its `shapes`, and of the workers' wishes to `stop`.
+    """
+    alone = strategy.num_replicas_in_sync == 1
+    if xla is None:
+        xla = bool(tf.config.get_visible_devices("GPU"))
+    # Batch norm's statistics cross replicas in mid-step, which one XLA program cannot do.
+    xla = xla and (alone or not model.non_trainable_weights)
+
+    def gradients(batch: Mapping[str, tf.Tensor], shapes: tf.Tensor) -> Any:
+        with tf.GradientTape() as tape:
+            sums = {name: tf.reduce_sum(values) for name, values in model.score(batch, True).items()}
+            loss = sums["loss"] / shapes
+        return sums, tape.gradient(loss, model.trainable_variables, unconnected_gradients="zero")
+
+    if xla and not alone:
+        gradients = tf.function(gradients, jit_compile=True)
+
+    def update(batch: Mapping[str, tf.Tensor], stop: tf.Tensor) -> dict[str, tf.Tensor]:
+        shapes = tf.cast(tf.shape(tf.nest.flatten(batch)[0])[0], tf.float32)
+        sums, grads = gradients(batch, tf.distribute.get_replica_context().all_reduce("SUM", shapes))
+        optimizer.apply(grads, model.trainable_variables)
+        return {**sums, "shapes": shapes, "stop": stop}
+
+    @tf.function(jit_compile=xla and alone, reduce_retracing=True)
+    def step(batch: Mapping[str, Any], rate: tf.Tensor, stop: tf.Tensor) -> dict[str, tf.Tensor]:
+        optimizer.learning_rate = rate
+        sums = strategy.run(update, (batch, stop))
+        return {name: strategy.reduce("SUM", value, None) for name, value in sums.items()}
+
+    return step
