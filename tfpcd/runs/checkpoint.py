@@ -2,13 +2,13 @@
 
 import json
 import os
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from tfpcd.errors import UserError
 from tfpcd.files import atomic
@@ -34,7 +34,7 @@ class Progress:
 def save_checkpoint(path: Path, progress: Progress, **groups: Sequence[Any]) -> None:
     """Writes each group of variables. If that fails, the checkpoint that was there stays whole."""
     arrays = {f"{name}/{i}": v.numpy() for name, variables in groups.items() for i, v in enumerate(variables)}
-    if not all(np.isfinite(array).all() for array in arrays.values()):
+    if not _finite(arrays.values()):
         raise FloatingPointError("A weight is not finite")
     with atomic(path) as draft, draft.open("wb") as file:
         np.savez(file, progress=np.frombuffer(json.dumps(asdict(progress)).encode(), np.uint8), **arrays)
@@ -47,13 +47,15 @@ def load_checkpoint(path: Path, **groups: Sequence[Any]) -> Progress:
     if not path.exists():
         raise UserError(f"{path.parent} has no checkpoint yet. Train it first.")
     try:
-        with np.load(path, allow_pickle=False) as file:
+        with NpzFile(path, allow_pickle=False) as file:
             progress = Progress(**json.loads(file["progress"].tobytes()))
             stored = {
                 name: [file[f"{name}/{i}"] for i in range(sum(key.startswith(f"{name}/") for key in file))]
                 for name in groups
             }
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        if not _finite(array for arrays in stored.values() for array in arrays):
+            raise ValueError("it holds a number that is not finite")
+    except Exception as error:  # Damaged zips and arrays raise errors of a dozen kinds.
         raise UserError(f"{path} is damaged: {error}") from None
     for name, variables in groups.items():
         if [array.shape for array in stored[name]] != [tuple(variable.shape) for variable in variables]:
@@ -61,3 +63,7 @@ def load_checkpoint(path: Path, **groups: Sequence[Any]) -> Progress:
         for variable, array in zip(variables, stored[name], strict=True):
             variable.assign(array)
     return progress
+
+
+def _finite(arrays: Iterable[np.ndarray]) -> bool:
+    return all(np.isfinite(array).all() for array in arrays)

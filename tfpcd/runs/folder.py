@@ -1,21 +1,23 @@
 """The run folder. docs/runs.md describes its files."""
 
 import json
+import operator
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import filelock
 
 from tfpcd.config import Config, dump_config, flatten, load_config
 from tfpcd.errors import UserError
-from tfpcd.files import PathLike, atomic
+from tfpcd.files import PARTIAL_PREFIX, PathLike, atomic
 
 FORMAT_VERSION = 1
 PRETRAINED = "pretrained"
-# These say where things lie, not what the run is. The data is known by its fingerprint instead.
-_LOCATIONS = ("output", "data.path")
+_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,37 @@ class Run:
         return self.path / "results.json"
 
     def create(self) -> None:
-        """Makes the folder, which must be missing or empty."""
+        """Writes the files that make the folder a run. It is filled in place, as it may be a mount point."""
         manifest = {"format_version": FORMAT_VERSION, "channels": self.channels, "data": self.fingerprint}
-        with atomic(self.path) as draft:
-            draft.mkdir()
-            (draft / "run.json").write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
-            (draft / "config.yaml").write_text(dump_config(self.config), encoding="utf-8")
+        texts = {"run.json": json.dumps(manifest, indent=1) + "\n", "config.yaml": dump_config(self.config)}
+        for name, text in texts.items():
+            with atomic(self.path / name) as draft:
+                draft.write_text(text, encoding="utf-8")
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Keeps other commands from writing the run. The lock ends with the process."""
-        try:
-            held = filelock.FileLock(self.path / ".lock").acquire(timeout=0)
-        except filelock.Timeout:
-            raise UserError(f"Another command is training {self.path}.") from None
-        with held:
+    def claim(self) -> Iterator[None]:
+        """Creates the run if it is new, and keeps other commands from writing it.
+
+        Raises:
+            UserError: Another run lies there, or another command holds this one.
+        """
+        with ExitStack() as stack:
+            try:
+                self.path.mkdir(parents=True, exist_ok=True)
+                # The system releases it when the process ends, however that happens.
+                stack.enter_context(filelock.FileLock(self.path / _LOCK, timeout=0))
+                stored = existing_run(self.path, self.config)
+                if stored is None:
+                    self.create()
+            except filelock.Timeout:
+                raise UserError(f"Another command is training {self.path}.") from None
+            except OSError as error:
+                raise UserError(f"Cannot write the run {self.path}: {error.strerror}.") from None
+            if stored and stored.fingerprint != self.fingerprint:
+                data = self.config.data.path or "the generated shapes"
+                raise _taken(self.path, f"was trained on other data than {data}")
+            for leftover in list(self.path.rglob(f"{PARTIAL_PREFIX}*")):
+                shutil.rmtree(leftover, ignore_errors=True)
             yield
 
 
@@ -70,17 +88,19 @@ def open_run(path: PathLike) -> Run:
     if not manifest.is_file():
         cause = "it has no run.json" if folder.exists() else "it does not exist"
         raise UserError(f"{path} is not a run folder: {cause}.")
+    settings = folder / "config.yaml"
     try:
         fields = json.loads(manifest.read_bytes())
         if fields["format_version"] <= FORMAT_VERSION:
-            settings = folder / "config.yaml"
-            return Run(
-                folder, load_config(settings.resolve(strict=True)), int(fields["channels"]), fields["data"]
-            )
-    except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
-        raise UserError(
-            f"The run {path} is damaged: its run.json or config.yaml is unreadable ({error})."
-        ) from None
+            if not settings.is_file():
+                raise UserError("it has no config.yaml.")
+            channels = operator.index(fields["channels"])
+            if channels < 3:
+                raise ValueError
+            return Run(folder, load_config(settings), channels, fields["data"])
+    except (ValueError, KeyError, TypeError) as error:
+        cause = error if isinstance(error, UserError) else "its run.json is not valid."
+        raise UserError(f"The run {path} is damaged: {cause}") from None
     raise UserError(
         f"The run {path} has format version {fields['format_version']}, and this tfpcd reads up to "
         f"{FORMAT_VERSION}. Upgrade tfpcd."
@@ -93,16 +113,30 @@ def existing_run(path: Path, config: Config) -> Run | None:
     Raises:
         UserError: Something else lies there.
     """
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+    if not path.exists() or (path.is_dir() and _holds_nothing(path)):
         return None
     if not (path / "run.json").exists():
         raise UserError(f"{path} exists and is not a run folder. Choose another --output.")
     run = open_run(path)
-    old, new = flatten(run.config), flatten(config)
-    changes = [f"{k} is {old[k]}, not {new[k]}" for k in new if k not in _LOCATIONS and old[k] != new[k]]
+    old, new = defining_settings(run.config), defining_settings(config)
+    changes = [f"{name} is {old[name]}, not {new[name]}" for name in new if old[name] != new[name]]
     if changes:
-        raise UserError(
-            f"{path} holds a run with another config: its {'; '.join(changes[:4])}. Choose another --output, "
-            f"with --init_from {path} to start from its weights."
-        )
+        raise _taken(path, f"holds a run with another config: its {'; '.join(changes[:4])}")
     return run
+
+
+def defining_settings(config: Config) -> dict[str, Any]:
+    """The settings that say what a run is, not where things lie. The data is known by its fingerprint."""
+    return {name: value for name, value in flatten(config).items() if name not in ("output", "data.path")}
+
+
+def _holds_nothing(folder: Path) -> bool:
+    """Whether it is empty, but for what a command leaves that is killed while it creates a run."""
+    names = {entry.name for entry in folder.iterdir() if not entry.name.startswith(PARTIAL_PREFIX)}
+    return names - {"lost+found"} in (set(), {_LOCK}, {_LOCK, "run.json"})
+
+
+def _taken(path: Path, cause: str) -> UserError:
+    return UserError(
+        f"{path} {cause}. Choose another --output, with --init_from {path} to start from its weights."
+    )

@@ -1,11 +1,12 @@
 """The one training loop."""
 
+import math
 import signal
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import keras
 import tensorflow as tf
@@ -16,8 +17,9 @@ from tfpcd.progress import progress_bar
 from tfpcd.runs.checkpoint import Progress, load_checkpoint, save_checkpoint
 from tfpcd.runs.folder import Run
 from tfpcd.training.step import learning_rate, make_optimizer, make_step
-from tfpcd.training.strategy import is_chief
+from tfpcd.training.strategy import in_cluster, is_chief
 from tfpcd.training.summaries import Summaries
+from tfpcd.training.workers import follow_chief
 
 CHECKPOINT_SECONDS = 20
 
@@ -51,23 +53,30 @@ class Trainer:
         with strategy.scope():
             optimizer = make_optimizer(self.config, model)
         self.state = {"weights": model.weights, "optimizer": optimizer.variables}
-        self.progress = (
-            load_checkpoint(run.checkpoint, **self.state) if run.checkpoint.exists() else Progress()
-        )
+        self.chief = is_chief(strategy)
+        resumes = self.chief and run.checkpoint.exists()
+        self.progress = load_checkpoint(run.checkpoint, **self.state) if resumes else Progress()
+        if in_cluster(strategy):
+            variables = [*model.weights, *optimizer.variables]
+            self.progress.step = follow_chief(strategy, self.progress.step, variables)
         self.per_epoch = steps_per_epoch(examples, run.config)
         self.total = self.per_epoch * self.config.epochs
-        self.step = make_step(model, optimizer, strategy, self.config.xla)
+        self.step = make_step(model, optimizer, strategy, self._dataset().element_spec, self.config.xla)
+        self.held_out = held_out_batches(examples, examples.split.validation, self.config.batch_size)
         self.score = tf.function(
-            lambda batch: model.score(batch, False), reduce_retracing=True, autograph=False
+            lambda batch: model.score(batch, False), [self.held_out.element_spec], autograph=False
         )
 
     def batches(self) -> Iterator[dict[str, tf.Tensor]]:
         """The batches of the steps that are left."""
-        first = self.progress.step
-        return iter(
-            self.strategy.distribute_datasets_from_function(
-                lambda context: training_batches(self.examples, self.run.config, first, context)
-            )
+        return iter(self._dataset())
+
+    def _dataset(self) -> tf.distribute.DistributedDataset:
+        # Fetching to a device resets glibc's trim threshold, which would undo `keep_freed_memory`.
+        on_gpu = bool(tf.config.get_visible_devices("GPU"))
+        return self.strategy.distribute_datasets_from_function(
+            lambda context: training_batches(self.examples, self.run.config, self.progress.step, context),
+            tf.distribute.InputOptions(experimental_fetch_to_device=on_gpu),
         )
 
     def fit(self) -> Progress:
@@ -77,30 +86,30 @@ class Trainer:
             UserError: The loss stopped being finite.
             Stopped: A signal came. The checkpoint holds every finished step.
         """
+        if self.progress.step == self.total:
+            return self.progress
+        log = self.chief and closing(Summaries(self.run, self.model, self.examples, self.progress.step))
         try:
-            with _stop_signals() as signals:
-                self._fit(signals)
+            with _stop_signals() as signals, log or nullcontext() as summaries:
+                self._fit(signals, summaries)
         except FloatingPointError as error:
             kept = "The last good checkpoint is kept. " if self.run.checkpoint.exists() else ""
             raise UserError(
-                f"{error} at step {self.progress.step + 1} of {self.run.path}. {kept}"
+                f"{error} after step {self.progress.step} of {self.run.path}. {kept}"
                 "Try a lower train.learning_rate, in a new --output."
             ) from None
         return self.progress
 
-    def _fit(self, signals: list[int]) -> None:
-        progress, chief = self.progress, is_chief(self.strategy)
-        if progress.step == self.total:
-            return
-        summaries = Summaries(self.run, self.model, self.examples, progress.step) if chief else None
+    def _fit(self, signals: list[int], summaries: Summaries | None) -> None:
+        progress, batches = self.progress, self.batches()
         saved = ticked = time.monotonic()
         with progress_bar("Training", self.total, progress.step) as advance:
-            for batch in self.batches():
+            while progress.step < self.total:
                 rate = learning_rate(self.config, progress.step, self.total)
-                result = self.step(batch, tf.constant(rate), tf.constant(float(bool(signals))))
+                result = self.step(next(batches), tf.constant(rate), tf.constant(float(bool(signals))))
                 sums = {name: float(value) for name, value in result.items()}
                 stop = sums.pop("stop") > 0
-                if not abs(sums["loss"]) < float("inf"):
+                if not math.isfinite(sums["loss"]):
                     raise FloatingPointError("The loss is not finite")
                 progress.step += 1
                 progress.sums = {name: progress.sums.get(name, 0.0) + value for name, value in sums.items()}
@@ -114,8 +123,8 @@ class Trainer:
                 epoch_ended = progress.step % self.per_epoch == 0
                 if epoch_ended:
                     self._end_epoch(epoch, summaries)
-                if chief and (stop or epoch_ended or now - saved > CHECKPOINT_SECONDS):
-                    self._save()
+                if self.chief and (stop or epoch_ended or now - saved > CHECKPOINT_SECONDS):
+                    save_checkpoint(self.run.checkpoint, progress, **self.state)
                     saved = now
                 if stop:
                     raise Stopped(signals[0] if signals else signal.SIGTERM, progress.step)
@@ -127,20 +136,13 @@ class Trainer:
         due = epoch % self.config.validate_every == 0 or epoch == self.config.epochs
         if summaries and due:
             means: Counter[str] = Counter()
-            for batch in held_out_batches(self.examples, held_out, self.config.batch_size):
+            for batch in self.held_out:
                 means.update(
                     {k: float(tf.reduce_sum(v)) / len(held_out) for k, v in self.score(batch).items()}
                 )
+            if not math.isfinite(means["loss"]):
+                raise FloatingPointError("The validation loss is not finite")
             row |= {f"validation_{name}": value for name, value in means.items()}
             summaries.epoch(progress.step, means)
         progress.history.append(row)
         progress.sums = {}
-
-    def _save(self) -> None:
-        try:
-            save_checkpoint(self.run.checkpoint, self.progress, **self.state)
-        except OSError as error:
-            raise UserError(
-                f"Cannot write {self.run.checkpoint}: {error.strerror}. The checkpoint before it is whole, "
-                "and the same command goes on from there."
-            ) from None

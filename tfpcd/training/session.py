@@ -1,6 +1,5 @@
 """From a config to a trained run folder."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -10,16 +9,16 @@ import tensorflow as tf
 
 from tfpcd.config import Config
 from tfpcd.errors import UserError
-from tfpcd.files import PARTIAL_PREFIX
 from tfpcd.layers import Decoder
 from tfpcd.models import build_model
-from tfpcd.pipelines.batches import Examples
 from tfpcd.pipelines.loading import load_examples
 from tfpcd.progress import notice
 from tfpcd.runs.checkpoint import load_checkpoint
 from tfpcd.runs.folder import Run, existing_run, open_run
+from tfpcd.training.failures import explained_failures
 from tfpcd.training.loop import Trainer
-from tfpcd.training.strategy import choose_strategy, is_chief
+from tfpcd.training.strategy import choose_strategy, in_cluster, is_chief
+from tfpcd.training.workers import check_agreement
 
 
 def new_model(run: Run, strategy: tf.distribute.Strategy, decoder: Decoder | None = None) -> keras.Model:
@@ -32,34 +31,27 @@ def new_model(run: Run, strategy: tf.distribute.Strategy, decoder: Decoder | Non
             model = build_model(config, run.channels, decoder)
     finally:
         keras.config.set_dtype_policy(policy)
-    if config.init_from and not run.checkpoint.exists():
-        load_checkpoint(open_run(config.init_from).checkpoint, weights=model.weights)
+    if config.init_from and is_chief(strategy) and not run.checkpoint.exists():
+        try:
+            load_checkpoint(open_run(config.init_from).checkpoint, weights=model.weights)
+        except UserError as error:
+            raise UserError(f"Cannot use --init_from: {error}") from None
     return model
 
 
 @contextmanager
 def training_session(config: Config, folder: Path, decoder: Decoder | None) -> Iterator[tuple[Trainer, bool]]:
     """Opens or creates the run and locks it. Yields its trainer, and whether this process is the chief."""
-    stored = existing_run(folder, config)
+    existing_run(folder, config)  # Refuses before the data is prepared, which can take long.
+    examples = load_examples(config)
+    run = Run(folder, config, examples.channels, examples.fingerprint)
     strategy = choose_strategy()
     chief = is_chief(strategy)
-    examples: Examples = load_examples(config)
-    if stored and stored.fingerprint != examples.fingerprint:
-        raise UserError(
-            f"{folder} was trained on other data than {config.data.path or 'the generated shapes'}. "
-            f"Choose another --output, with --init_from {folder} to start from its weights."
-        )
-    run = Run(folder, config, examples.channels, examples.fingerprint)
-    model = new_model(run, strategy, decoder)
-    if chief and not stored:
-        try:
-            run.create()
-        except OSError as error:
-            raise UserError(f"Cannot create the run {folder}: {error.strerror}.") from None
-    with run.lock() if chief else nullcontext():
-        if chief:
-            for leftover in folder.rglob(f"{PARTIAL_PREFIX}*"):
-                shutil.rmtree(leftover, ignore_errors=True)
+    with explained_failures(folder):
+        if in_cluster(strategy):
+            check_agreement(strategy, run)
+        model = new_model(run, strategy, decoder)
+    with run.claim() if chief else nullcontext(), explained_failures(folder):
         trainer = Trainer(run, model, examples, strategy)
         step, replicas = trainer.progress.step, strategy.num_replicas_in_sync
         notice(

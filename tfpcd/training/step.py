@@ -33,11 +33,12 @@ def make_optimizer(config: TrainConfig, model: keras.Model) -> keras.optimizers.
 
 
 def make_step(
-    model: keras.Model, optimizer: Any, strategy: tf.distribute.Strategy, xla: bool | None = None
+    model: keras.Model, optimizer: Any, strategy: tf.distribute.Strategy, spec: Any, xla: bool | None = None
 ) -> Callable[..., dict[str, tf.Tensor]]:
     """Builds `step(batch, rate, stop)`, which updates the model by the mean loss of the global batch.
 
     It returns sums over that batch: of each loss, of its `shapes`, and of the workers' wishes to `stop`.
+    It is traced once, for batches of `spec`, so a resumed run rounds exactly as an unbroken one does.
     """
     alone = strategy.num_replicas_in_sync == 1
     if xla is None:
@@ -49,21 +50,24 @@ def make_step(
         with tf.GradientTape() as tape:
             sums = {name: tf.reduce_sum(values) for name, values in model.score(batch, True).items()}
             loss = sums["loss"] / shapes
-        return sums, tape.gradient(loss, model.trainable_variables, unconnected_gradients="zero")
+        return sums, tape.gradient(
+            loss, [v.value for v in model.trainable_variables], unconnected_gradients="zero"
+        )
 
     if xla and not alone:
         gradients = tf.function(gradients, jit_compile=True)
 
     def update(batch: Mapping[str, tf.Tensor], stop: tf.Tensor) -> dict[str, tf.Tensor]:
-        shapes = tf.cast(tf.shape(tf.nest.flatten(batch)[0])[0], tf.float32)
-        sums, grads = gradients(batch, tf.distribute.get_replica_context().all_reduce("SUM", shapes))
+        context = tf.distribute.get_replica_context()
+        own = tf.cast(tf.shape(tf.nest.flatten(batch)[0])[0], tf.float32)
+        shapes, stop = tf.unstack(context.all_reduce("SUM", tf.stack([own, stop])))
+        sums, grads = gradients(batch, shapes)
         optimizer.apply(grads, model.trainable_variables)
-        return {**sums, "shapes": shapes, "stop": stop}
+        return {**context.all_reduce("SUM", sums), "shapes": shapes, "stop": stop}
 
-    @tf.function(jit_compile=xla and alone, reduce_retracing=True)
+    @tf.function(input_signature=[spec, tf.TensorSpec([]), tf.TensorSpec([])], jit_compile=xla and alone)
     def step(batch: Mapping[str, Any], rate: tf.Tensor, stop: tf.Tensor) -> dict[str, tf.Tensor]:
         optimizer.learning_rate = rate
-        sums = strategy.run(update, (batch, stop))
-        return {name: strategy.reduce("SUM", value, None) for name, value in sums.items()}
+        return strategy.experimental_local_results(strategy.run(update, (batch, stop)))[0]
 
     return step

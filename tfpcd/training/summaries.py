@@ -12,6 +12,7 @@ from tensorboard.plugins.mesh import summary_v2 as mesh_summary
 from tfpcd.config import flatten
 from tfpcd.layers import NoiseLearn
 from tfpcd.models import AutoEncoder
+from tfpcd.models.autoencoder import to_unit_frame
 from tfpcd.pipelines.batches import Examples, held_out_example
 from tfpcd.runs.folder import Run
 
@@ -58,9 +59,12 @@ class Summaries:
             with self.writer.as_default():
                 _clouds("output", self.model(self.inputs, seed=0).numpy(), step)
                 if isinstance(self.model.decoder, NoiseLearn):
-                    _, deviation = self.model.decoder.code(self.model.encoder(self.inputs))
+                    _, deviation = self.model.decoder.code(self.model.encoder(to_unit_frame(self.inputs)[0]))
                     tf.summary.histogram("noise/variance", tf.square(tf.cast(deviation, tf.float32)), step)
         self.writer.flush()
+
+    def close(self) -> None:
+        self.writer.close()
 
     def _scalars(self, group: str, values: Mapping[str, float], step: int) -> None:
         with self.writer.as_default():
