@@ -1,5 +1,6 @@
 """Reading configs from files, presets and overrides."""
 
+import copy
 import dataclasses
 import difflib
 import json
@@ -94,7 +95,8 @@ def load_config(
             values[name] = str(Path(str(value)).expanduser())
             continue
         try:
-            values[name] = parser.parse_object({name: value}, defaults=False)[name]
+            # The parser changes a list in place.
+            values[name] = parser.parse_object({name: copy.copy(value)}, defaults=False)[name]
         except ArgumentError as error:
             cause = " ".join(str(error).split()).split(":", 1)[-1].strip()
             raise UserError(f"{name} cannot be {value!r}: {cause}") from None
