@@ -19,6 +19,13 @@ def check_free(path: PathLike, overwrite: bool) -> None:
         raise UserError(f"{path} exists already. Choose another output, or pass --overwrite true.")
 
 
+def check_output(path: PathLike, suffixes: tuple[str, ...], overwrite: bool) -> None:
+    """`check_free`, for a file whose name must end in one of `suffixes`."""
+    if Path(path).suffix.lower() not in suffixes or Path(path).is_dir():
+        raise UserError(f"Cannot write {path}: it must be a {' or '.join(suffixes)} file.")
+    check_free(path, overwrite)
+
+
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yields a free path of the same name for a file or folder, and renames that to `path` on success.

@@ -12,6 +12,12 @@ COMMANDS = {
     "reconstruct": ("runs", "Auto-encode files to any number of points."),
     "upsample": ("upsampling", "Densify scans."),
     "compare": ("comparison", "Measure a cloud against a cloud or a mesh."),
+    "encode": ("latents", "Turn files into an array of latents, and a TensorBoard projector."),
+    "interpolate": ("latents", "Morph one shape into another through the latent."),
+    "anomalies": ("latents", "Rank files by reconstruction error, and colour their points by it."),
+    "noise": ("experiments", "Draw what each channel of a decoder's noise does."),
+    "sweep": ("experiments", "Train or resume a grid of runs, then report on them."),
+    "report": ("experiments", "Turn runs or a sweep into Markdown, CSV and figures."),
 }
 __all__ = list(COMMANDS)
 

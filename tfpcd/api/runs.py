@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from tfpcd.config import load_config
 from tfpcd.errors import UserError
-from tfpcd.files import check_free
+from tfpcd.files import check_output
 
 
 def evaluate(
@@ -16,7 +15,9 @@ def evaluate(
     split: Literal["test", "validation", "train"] = "test",
     radius: float = 0.03,
     emd: bool = False,
+    baselines: bool = False,
     picture: str | None = None,
+    clouds: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Scores a run on its test shapes, class by class.
@@ -27,22 +28,48 @@ def evaluate(
         split: The shapes to score.
         radius: The distance within which a point counts for accuracy and coverage.
         emd: Also compute the exact Earth Mover's distance, which is slow.
+        baselines: Also score midpoint interpolation and the shipped upsampler, on the same inputs.
         picture: Draw some of the shapes to this PNG, coloured by error.
-        overwrite: Replace the picture if it exists.
-    """
-    from tfpcd.evaluation.runs import evaluate_model
-    from tfpcd.pipelines.loading import load_examples
-    from tfpcd.runs.loading import as_model
+        clouds: Save those shapes' inputs, outputs and targets to this .npz file.
+        overwrite: Replace those files if they exist.
 
+    Returns:
+        Each score's mean over the shapes, and under `classes` the same for each class. `std_chamfer` is the
+        standard deviation over shapes. With baselines, `methods` has a row for each and for the run.
+    """
+    from tfpcd.metrics import check_radius
+
+    check_radius(radius)
+    for path, suffix in ((picture, ".png"), (clouds, ".npz")):
+        if path:
+            check_output(path, (suffix,), overwrite)
+
+    from tfpcd.evaluation.data import examples_for
+    from tfpcd.evaluation.runs import evaluate_model
+    from tfpcd.evaluation.shapes import baseline_methods, compare_methods, score_shapes
+    from tfpcd.runs.inputs import input_size
+    from tfpcd.runs.loading import as_model, load_autoencoder
+
+    model = load_autoencoder(run) if baselines or clouds else as_model(run)
+    examples = examples_for(model.run, overrides)
+    if baselines and input_size(examples.config) == examples.config.num_points:
+        raise UserError("The baselines upsample, so they need data.input_points under data.num_points.")
+    if not (baselines or clouds):
+        return evaluate_model(model, examples, split, Path(picture) if picture else None, radius, emd)
+
+    shapes = getattr(examples.split, split)
+    methods = {"run": load_autoencoder(model).reconstruct, **(baseline_methods() if baselines else {})}
+    scores = {name: score_shapes(predict, examples, shapes, radius, emd) for name, predict in methods.items()}
+    comparison = compare_methods(methods, examples, shapes)
     if picture:
-        check_free(picture, overwrite)
-    model = as_model(run)
-    examples = load_examples(load_config(model.run.config, overrides))
-    if examples.channels != model.run.channels:
-        raise UserError(
-            f"The data has {examples.channels} channels a point, and {run} takes {model.run.channels}."
-        )
-    return evaluate_model(model, examples, split, Path(picture) if picture else None, radius, emd)
+        comparison.draw(picture)
+    if clouds:
+        comparison.save(clouds)
+    rows = [
+        {"method": name, **{key: value for key, value in score.items() if key not in ("classes", "radius")}}
+        for name, score in scores.items()
+    ]
+    return scores["run"] | ({"methods": rows} if baselines else {})
 
 
 def reconstruct(
@@ -75,8 +102,8 @@ def reconstruct(
 
     trained, files = load_autoencoder(model), []
     for source, target in track(pairs, "Reconstructing", len(pairs)):
-        points, metadata = read_input(source, trained.run)
+        points, cloud = read_input(source, trained.run)
         decoded = trained.reconstruct(points, num_points, seed)
-        write_cloud(target, Cloud(decoded, metadata=metadata), overwrite=overwrite)
+        write_cloud(target, Cloud(decoded, metadata=cloud.metadata), overwrite=overwrite)
         files.append({"input": str(source), "output": str(target), "points": len(decoded)})
     return {"files": files}

@@ -8,7 +8,7 @@ import tfpcd
 from tfpcd import api, process
 from tfpcd.errors import Stopped, UserError
 
-_WITHOUT_TENSORFLOW = ("prepare", "compare", "report")
+_WITHOUT_TENSORFLOW = ("prepare", "compare", "sweep", "report")
 
 
 def _usage() -> str:

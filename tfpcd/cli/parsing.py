@@ -73,7 +73,7 @@ def _split_settings(words: Sequence[str], own: set[str]) -> tuple[list[str], dic
 
 
 def _describe_settings(parser: ArgumentParser, command: str, own: set[str]) -> None:
-    if command == "evaluate":
+    if command in ("evaluate", "noise"):
         parser.add_class_arguments(DataConfig, "data")
     else:
         parser.add_class_arguments(Config, skip=own)

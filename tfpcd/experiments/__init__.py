@@ -1,1 +1,1 @@
-"""Sweeps, reports and noise studies."""
+"""Sweeps, reports, and studies of a trained model."""

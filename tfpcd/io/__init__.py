@@ -1,7 +1,7 @@
 """Reading and writing cloud and mesh files. `docs/formats.md` describes the formats."""
 
 from tfpcd.io.formats import READABLE, WRITABLE
-from tfpcd.io.paths import check_writable, list_files, pair_outputs
+from tfpcd.io.paths import check_writable, list_files, list_inputs, pair_outputs
 from tfpcd.io.reading import read_cloud, read_shape
 from tfpcd.io.writing import write_cloud
 
@@ -10,6 +10,7 @@ __all__ = [
     "WRITABLE",
     "check_writable",
     "list_files",
+    "list_inputs",
     "pair_outputs",
     "read_cloud",
     "read_shape",

@@ -48,6 +48,14 @@ def list_files(folder: PathLike) -> list[Path]:
     return sorted(found)
 
 
+def list_inputs(inputs: Iterable[PathLike]) -> list[Path]:
+    """The files that `IN...` names: each file itself, and those in and under each folder."""
+    files = [file for path in inputs for file, _ in _sources(Path(path))]
+    if not files:
+        raise UserError("No input was given.")
+    return files
+
+
 def check_writable(path: PathLike, overwrite: bool = False) -> None:
     """Refuses a path that `write_cloud` would refuse. Call it before long work."""
     path = Path(path)

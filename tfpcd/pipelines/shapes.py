@@ -1,12 +1,16 @@
 """Examples for auto-encoders: fresh subsets of whole shapes."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import tensorflow as tf
 from scipy.spatial.transform import Rotation
 
 from tfpcd.config import DataConfig
 from tfpcd.datasets import load_dataset
+from tfpcd.geometry.normals import estimate_normals
 from tfpcd.pipelines.batches import Example
+from tfpcd.runs.inputs import input_size, up_axis
 
 
 class ShapeExamples:
@@ -14,7 +18,7 @@ class ShapeExamples:
 
     def __init__(self, config: DataConfig) -> None:
         self.config = config
-        self.up = config.up if config.path else "y"
+        self.up = up_axis(config)
         self.dataset = load_dataset(
             config.path,
             points_per_shape=config.points_per_shape,
@@ -33,7 +37,7 @@ class ShapeExamples:
         )
         self.channels, self.fingerprint = self.dataset.channels, self.dataset.fingerprint
         self.skipped = self.dataset.skipped
-        self.spec = {
+        self.spec: Mapping[str, tf.TensorSpec] = {
             "input": tf.TensorSpec([None, self.channels]),
             "target": tf.TensorSpec([config.num_points, 3]),
             "seed": tf.TensorSpec([], tf.int32),
@@ -45,7 +49,7 @@ class ShapeExamples:
         rows = np.resize(
             rng.choice(len(cloud), min(len(cloud), config.num_points), replace=False), config.num_points
         )
-        size = config.input_points or config.num_points
+        size = input_size(config)
         if step is not None and config.train_input_points:
             size = config.train_input_points[step % len(config.train_input_points)]
         if config.curvature_fraction:
@@ -54,10 +58,12 @@ class ShapeExamples:
         points = cloud.take(rows, axis=0)
         if step is not None:
             points = self._augment(points, rng)
-        inputs = points[:size]
+        inputs = points[:size].copy()
         if step is not None and config.jitter:
-            inputs = inputs.copy()
             inputs[:, :3] += rng.normal(0, config.jitter, (size, 3))
+        if config.normals == "estimated" and len(np.unique(rows[:size])) >= 3:
+            # The stored normals were fitted to the whole shape, which a user's sparse input does not have.
+            inputs[:, 3:6] = estimate_normals(inputs[:, :3])
         return {"input": inputs, "target": points[:, :3], "seed": rng.integers(2**31, size=())}
 
     def _augment(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

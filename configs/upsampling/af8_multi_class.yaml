@@ -1,0 +1,28 @@
+# "Data-driven upsampling of point clouds": 256 points to 2,048, on equally many shapes of each class.
+#   python -m tfpcd.train --config upsampling/af8_multi_class --data.path SHAPES
+# The paper's test Chamfer, the mean of seven ShapeNet classes: 1.205e-3.
+data:
+  points_per_shape: 2048
+  num_points: 2048
+  input_points: 256
+  balance: true
+  frame: box
+  official_split: false
+  validation_fraction: 0.05
+  test_fraction: 0.1
+model:
+  encoder:
+    hidden: [64, 128, 128, 256]
+    latent: 128
+    activation: relu
+  decoder:
+    kind: mlp
+    hidden: [256, 256]
+    batch_norm: false
+    activation: relu
+train:
+  epochs: 2000
+  batch_size: 50
+  learning_rate: 5.0e-4
+  decay_at: []
+  validate_every: 10

@@ -1,0 +1,142 @@
+"""`sweep`, `report` and `noise`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tfpcd.errors import UserError
+from tfpcd.files import check_output
+
+_MOST_CHANNELS = 16
+
+
+def sweep(
+    config: str,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    output: str | None = None,
+    short: bool = False,
+    seeds: int | None = None,
+    grid: dict[str, list[Any]] | None = None,
+    dry_run: bool = False,
+) -> dict[str, Any]:
+    """Trains or resumes a grid of runs, then reports on them.
+
+    Args:
+        config: A sweep's YAML file, or the name of a shipped one.
+        overrides: Settings for every run, such as `{"train.epochs": 1}`.
+        output: The sweep's folder. Without it, runs/<the sweep's name>, with -short added under --short.
+        short: Use the file's reduced grid and schedule.
+        seeds: How many seeds each condition is trained with.
+        grid: Other values for some axes, such as "{size: [10k, 100k]}".
+        dry_run: List the runs, and train nothing.
+
+    Returns:
+        What `report` does. For a dry run, each run and whether it is trained.
+
+    Raises:
+        UserError: A run failed. That is raised at the end, after the others and their report.
+    """
+    from tfpcd.experiments.grids import expand, load_sweep
+    from tfpcd.experiments.sweeping import is_trained, run_sweep
+
+    changes = {key: value for key, value in (("seeds", seeds), ("grid", grid)) if value is not None}
+    plan = load_sweep(config, short, changes)
+    trials = expand(plan, overrides)
+    folder = Path(output or Path("runs", Path(config).stem + "-short" * short))
+    if dry_run:
+        rows = [
+            {"run": trial.name, "epochs": trial.config.train.epochs, "trained": is_trained(trial, folder)}
+            for trial in trials
+        ]
+        return {"runs": rows, "count": len(rows), "output": str(folder)}
+    errors = run_sweep(plan, trials, folder)
+    result = report([str(folder)], overwrite=True)
+    if errors:
+        name, cause = next(iter(errors.items()))
+        raise UserError(
+            f"{len(errors)} of {len(trials)} runs failed. {result['report']} lists them beside the others' "
+            f"results, and the same command tries them again. The first was {name}: {cause}"
+        )
+    return result
+
+
+def report(runs: list[str], *, output: str | None = None, overwrite: bool = False) -> dict[str, Any]:
+    """Turns runs or a sweep into Markdown, CSV and figures.
+
+    Args:
+        runs: One sweep's folder, or runs and folders of runs. Seeds of one config are averaged.
+        output: The folder to write. Without it, `report` within the one folder given, or else here.
+        overwrite: Replace files that exist.
+
+    Returns:
+        Each condition's mean test scores, the number of runs that failed or are unfinished, and the files.
+    """
+    from tfpcd.experiments.records import read_study
+    from tfpcd.experiments.report import write_report
+
+    folder = Path(output or Path(runs[0] if len(runs) == 1 else "", "report"))
+    if folder.is_file():
+        raise UserError(f"{folder} is a file, and a report is a folder. Choose another --output.")
+    return write_report(read_study(runs), folder, overwrite)
+
+
+def noise(
+    run: str,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    output: str | None = None,
+    input: str | None = None,
+    shape: int = 0,
+    channels: int = 5,
+    seed: int = 0,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Draws what each channel of a decoder's noise does alone, and what the first few do together.
+
+    Args:
+        run: The run folder. Its decoder must be noise_append, noise_add or noise_learn.
+        overrides: Data settings that differ from the run's, such as `{"data.path": "other"}`.
+        output: The PNG to write. Without it, noise.png in the run folder.
+        input: A cloud or mesh to encode. Without it, a test shape of the run.
+        shape: The number of that test shape.
+        channels: How many channels to draw: for noise_learn those of highest variance, otherwise the first.
+        seed: Seed of the noise.
+        overwrite: Replace the picture if it exists.
+
+    Returns:
+        Each channel's number and standard deviation, and the picture.
+    """
+    from tfpcd.evaluation.data import examples_for
+    from tfpcd.experiments.noise import study_noise
+    from tfpcd.experiments.records import NOISE
+    from tfpcd.figures.charts import draw_overlays
+    from tfpcd.pipelines.batches import held_out_example
+    from tfpcd.runs.inputs import read_input, up_axis
+    from tfpcd.runs.loading import load_autoencoder
+
+    if not 1 <= channels <= _MOST_CHANNELS:
+        raise UserError(f"channels must be from 1 to {_MOST_CHANNELS}, not {channels}.")
+    model = load_autoencoder(run)
+    picture = output or model.run.path / NOISE
+    check_output(picture, (".png",), overwrite)
+    if input:
+        points, _ = read_input(input, model.run)
+    else:
+        examples = examples_for(model.run, overrides)
+        tests = examples.split.test
+        if not 0 <= shape < len(tests):
+            raise UserError(f"shape must be the number of one of the {len(tests)} test shapes, not {shape}.")
+        points = held_out_example(examples, tests[shape])["input"]
+    latent, center, scale = model.encode(points)
+    rows, alone, together = study_noise(model, latent, channels, seed)
+    titled = [
+        {
+            f"channel {row['channel']}, σ {row['deviation']:.2g}": one
+            for row, one in zip(rows, alone, strict=True)
+        },
+        {f"first {count} together": one for count, one in enumerate(together, 1)},
+    ]
+    faint = (points[:: 1 + len(points) // 4096, :3] - center) / scale
+    draw_overlays(picture, titled, faint, up_axis(model.run.config.data))
+    return {"channels": rows, "picture": str(picture)}
