@@ -14,15 +14,16 @@ _HOMES = {
     "load": "tfpcd.runs.loading",
     "read_cloud": "tfpcd.io",
     "write_cloud": "tfpcd.io",
-    "upsample": "tfpcd.api.upsampling",
 }
 _MODULES = ("api", "layers", "losses", "metrics", "models")
-__all__ = [*_HOMES, *_MODULES]
+__all__ = [*_HOMES, *_MODULES, "upsample"]
 
 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return importlib.import_module(f"tfpcd.{name}")
+    if name == "upsample":
+        return importlib.import_module("tfpcd.api.upsampling").upsample_cloud
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)
     raise AttributeError(f"module 'tfpcd' has no attribute {name!r}")

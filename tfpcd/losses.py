@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from tfpcd.ops.checks import require
 from tfpcd.ops.nearest import nearest_index
+from tfpcd.ops.xla import compiling
 
 
 def chamfer_distance(
@@ -72,14 +73,15 @@ def _flatten(cloud: tf.Tensor, lengths: Any, batch: tf.Tensor, name: str) -> tup
     return tf.reshape(cloud, [tf.reduce_prod(batch), size, dims]), lengths
 
 
-_TRACED: dict[tuple[int, tf.DType], Any] = {}
+_TRACED: dict[tuple[int, tf.DType, bool], Any] = {}
 
 
 def _chamfer(dims: int, dtype: tf.DType) -> Any:
     """The graph for flat batches of any size."""
-    if (dims, dtype) not in _TRACED:
-        _TRACED[dims, dtype] = tf.function(_flat_chamfer, reduce_retracing=True, autograph=False)
-    return _TRACED[dims, dtype]
+    key = dims, dtype, compiling()  # The search differs under XLA, and tf.function would reuse the other's.
+    if key not in _TRACED:
+        _TRACED[key] = tf.function(_flat_chamfer, reduce_retracing=True, autograph=False)
+    return _TRACED[key]
 
 
 def _flat_chamfer(
@@ -108,7 +110,7 @@ class _Padded:
             self.points = tf.where(self.mask[..., None], points, 0)
             self.searchable = tf.where(self.mask[..., None], points, float("inf"))
             # XLA drops assertions.
-            self.points += tf.where(possible, 0, tf.constant(float("nan"), points.dtype))[:, None, None]
+            self.points += tf.cast(tf.where(possible, 0.0, float("nan")), points.dtype)[:, None, None]
 
     def distance_to(self, other: "_Padded", squared: bool) -> tf.Tensor:
         index = tf.minimum(nearest_index(self.points, other.searchable), other.lengths - 1)

@@ -115,7 +115,7 @@ class CellConfig:
     """
 
     width: PositiveInt = 128
-    stages: PositiveInt = 3
+    stages: PositiveInt = 4
 
 
 @dataclass

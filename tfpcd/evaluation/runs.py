@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from tfpcd.evaluation.scans import MESHES_SCORED, score_scans
 from tfpcd.evaluation.shapes import draw_examples, score_shapes
-from tfpcd.runs.trained import TrainedAutoEncoder, TrainedUpsampler
+from tfpcd.runs.trained import TrainedAutoEncoder
+from tfpcd.runs.upsampler import TrainedUpsampler
 
 
 def evaluate_model(
@@ -17,6 +19,8 @@ def evaluate_model(
 ) -> dict[str, Any]:
     """The model's scores on one split of the examples that its kind learns from."""
     shapes = getattr(examples.split, split)
+    if isinstance(model, TrainedUpsampler):
+        return score_scans(model, [examples.mesh(index)[0] for index in shapes[:MESHES_SCORED]], picture)
     scores = score_shapes(model.reconstruct, examples, shapes, radius, emd)
     if picture:
         draw_examples(picture, model.reconstruct, examples, shapes)

@@ -25,6 +25,8 @@ def write_cloud(path: files.PathLike, cloud: Cloud | np.ndarray, overwrite: bool
     check_writable(path, overwrite)
     try:
         cloud = _checked(cloud)
+        if cloud.metadata.get("generated") and path.suffix.lower() in (".las", ".laz"):
+            cloud.attributes["synthetic"] = np.ones(len(cloud), bool)
         with files.atomic(path) as draft, np.errstate(all="ignore"):
             notes = module_for(path).write(draft, cloud)
     except OSError as error:

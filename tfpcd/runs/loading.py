@@ -6,7 +6,8 @@ from tfpcd.layers import Decoder
 from tfpcd.models import AutoEncoder, build_model
 from tfpcd.runs.checkpoint import load_checkpoint
 from tfpcd.runs.folder import open_run
-from tfpcd.runs.trained import TrainedAutoEncoder, TrainedUpsampler
+from tfpcd.runs.trained import TrainedAutoEncoder
+from tfpcd.runs.upsampler import TrainedUpsampler
 
 Trained = TrainedAutoEncoder | TrainedUpsampler
 

@@ -1,4 +1,4 @@
-"""Trained models behind a NumPy interface."""
+"""A trained auto-encoder behind a NumPy interface."""
 
 from numbers import Integral
 from typing import Any
@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tfpcd.errors import UserError
 from tfpcd.layers.mlp import refusal
-from tfpcd.models import AutoEncoder, CellNetwork
+from tfpcd.models import AutoEncoder
 from tfpcd.runs.folder import Run
 
 MAX_OUTPUT_POINTS = 200_000_000
@@ -43,7 +43,7 @@ class TrainedAutoEncoder:
         latent, center, scale = (
             part.numpy() for part in self._encode(points.reshape(-1, *points.shape[-2:]))
         )
-        if not scale.all():
+        if not np.ptp(points[..., :3], axis=-2).any(-1).all():
             raise UserError("points has too few points: a shape needs at least 2 distinct ones.")
         return (latent, center, scale) if points.ndim == 3 else (latent[0], center[0], scale[0])
 
@@ -72,11 +72,6 @@ class TrainedAutoEncoder:
         return (
             self.decode(latent, num_points, seed) * np.asarray(scale)[..., None, None] + center[..., None, :]
         )
-
-
-class TrainedUpsampler:
-    def __init__(self, run: Run, network: CellNetwork) -> None:
-        self.run, self.network = run, network
 
 
 def check_seeds(seed: Any, count: int) -> np.ndarray:

@@ -1,0 +1,111 @@
+"""The upsampler's layers. They work in each point's own frame.
+
+Whatever they add to a position is scaled by the neighbourhood's extent along that axis. So flat stays flat and
+straight stays straight, whatever the weights.
+
+Shapes: N points, K neighbours, Q queries a point, W the width of a code.
+"""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tfpcd.layers.dense import perceptron
+
+EDGE_WIDTH, _HEADS, _QUERY_WIDTH = 32, 4, 48
+
+
+def normalise(state: tf.Tensor) -> tf.Tensor:
+    return state * tf.math.rsqrt(tf.reduce_mean(state * state, -1, keepdims=True) + 1e-4)
+
+
+class NeighbourEncoder(keras.layers.Layer):
+    """One round of a PointNet over each neighbourhood, pooled by learned weights.
+
+    Args:
+        channels: Numbers that describe each neighbour.
+        width: Size of the code.
+        last: Whether no round follows, so that no messages are needed.
+    """
+
+    def __init__(self, channels: int, width: int, last: bool, **kwargs: Any) -> None:
+        super().__init__(autocast=False, **kwargs)
+        self.embed = self.add_weight(
+            shape=(channels, EDGE_WIDTH), initializer="lecun_normal", name="embedding"
+        )
+        self.edges = perceptron(EDGE_WIDTH, (EDGE_WIDTH,))
+        self.gates = perceptron(EDGE_WIDTH, (), _HEADS)
+        self.update = perceptron(_HEADS * EDGE_WIDTH + width + 6, (width, width))
+        self.mix = self.add_weight(shape=(width, width), initializer="glorot_uniform", name="mix")
+        # The point's foot on the surface and the normal there, then what it asks of and tells its neighbours.
+        self.surface = perceptron(width, (), 6, gain=0.1)
+        self.messages = None if last else perceptron(width, (), 2 * EDGE_WIDTH, gain=0.5)
+        self.built = True
+
+    def call(self, geometry: tf.Tensor, context: tf.Tensor, state: tf.Tensor, extent: tf.Tensor) -> Any:
+        """Returns the new `[N, W]` state, the `[N, 3]` foot and normal, and the `[N, 2 EDGE_WIDTH]` messages.
+
+        Args:
+            geometry: `[N, K, channels]`.
+            context: What the last round's messages add to each neighbour's first layer.
+            state: `[N, W]` from the last round.
+            extent: `[N, 3]`.
+        """
+        count = geometry.shape[1]
+        embedded = tf.reshape(
+            tf.reshape(geometry, [-1, geometry.shape[2]]) @ self.embed, [-1, count, EDGE_WIDTH]
+        )
+        edges = tf.cast(self.edges(tf.nn.relu(embedded + context)), tf.float32)
+        gates = tf.sigmoid(self.gates(edges))
+        pooled = tf.reshape(tf.matmul(gates, edges, transpose_a=True), [-1, _HEADS * EDGE_WIDTH]) * (
+            2 / count
+        )
+        inputs = tf.concat([normalise(state), pooled, extent, 0.5 * tf.math.log(extent + 0.01)], -1)
+        state += tf.cast(self.update(inputs), tf.float32) @ self.mix
+        code = normalise(state)
+        foot, tilt = tf.split(self.surface(code), 2, -1)
+        normal = tf.math.l2_normalize(2 * extent[:, 2:] * tilt + [0, 0, 1], -1)
+        # The foot lies along the normal, which leans no further than the neighbourhood is thick.
+        return state, foot * extent[:, 2:], normal, self.messages(code) if self.messages else code[:, :0]
+
+
+class CellDecoder(keras.layers.Layer):
+    """Decodes a point's code into its cell, and moves any point near that cell onto the surface."""
+
+    def __init__(self, width: int, **kwargs: Any) -> None:
+        super().__init__(autocast=False, **kwargs)
+        self.outline = perceptron(width, (64,), 10, gain=0.1)
+        self.condition = perceptron(width, (), 2 * _QUERY_WIDTH, gain=0.7)
+        self.embed = self.add_weight(shape=(7, _QUERY_WIDTH), initializer="he_normal", name="embedding")
+        self.network = perceptron(_QUERY_WIDTH, (_QUERY_WIDTH, _QUERY_WIDTH), 6, gain=0.1)
+        self.built = True
+
+    def call(self, code: tf.Tensor, extent: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The cell's `[N]` log area, `[N, 3]` mean and `[N, 3, 3]` root of its covariance, and its `condition`."""
+        log_area, mean, root = tf.split(self.outline(code), [1, 3, 6], -1)
+        root = tf.gather(
+            tf.pad(root + [0.25, 0, 0.25, 0, 0, 0.1], [[0, 0], [0, 1]]),
+            [[0, 6, 6], [1, 2, 6], [3, 4, 5]],
+            axis=1,
+        )
+        return log_area[:, 0], mean * extent, root * extent[..., None], self.condition(code)
+
+    def project(
+        self, queries: tf.Tensor, foot: tf.Tensor, normal: tf.Tensor, extent: tf.Tensor, condition: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """The `[N, Q, 3]` move of each query to the surface, and the `[N, Q]` log of its expected error."""
+        foot, normal, extent, condition = (value[:, None] for value in (foot, normal, extent, condition))
+        offsets = queries - foot
+        height = tf.reduce_sum(offsets * normal, -1, keepdims=True)
+        inputs = tf.concat(
+            [2 * offsets, 4 * height * normal, tf.reduce_sum(offsets**2, -1, keepdims=True)], -1
+        )
+        gain, shift = tf.split(condition, 2, -1)
+        embedded = tf.reshape(tf.reshape(inputs, [-1, 7]) @ self.embed, [-1, queries.shape[1], _QUERY_WIDTH])
+        outputs = self.network(tf.nn.relu(embedded * (1 + gain) + shift))
+        free, lift, hold, log_error = tf.split(outputs, [3, 1, 1, 1], -1)
+        thickness = extent[..., 2:]
+        move = extent * free + normal * (thickness * (lift + 2 * hold * height) - height)
+        move -= offsets * tf.exp(-400 * extent * extent) * [0, 1, 0]  # Back onto a line.
+        return move, log_error[..., 0] - 3

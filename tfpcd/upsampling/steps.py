@@ -1,0 +1,150 @@
+"""The upsampler, from distinct points to new ones. docs/upsampling.md tells the method.
+
+Shapes: N input points, S of them with a cell, M output points.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from tfpcd.models.cells import CellNetwork
+from tfpcd.ops import noise
+from tfpcd.upsampling.budget import even_out, rounding_order, whole_counts
+from tfpcd.upsampling.lines import thin_lines
+from tfpcd.upsampling.search import Search
+from tfpcd.upsampling.spreading import SPRINGS, push_apart
+from tfpcd.upsampling.surface import Surface
+
+# Springs even out only what is near. So high ratios go in levels: the first has up to 6 points a cell, and
+# each further one splits every point in 4.
+_FIRST_LEVEL, _SPLIT = 6, 4
+# For each search among the outputs, the spring steps before each projection.
+_SCHEDULE = ((4,), (4, 3))
+_VOTES = 3
+
+
+class _Points(NamedTuple):
+    """The `[M, 3]` positions of a level, with each one's cell, and whether it counts towards the core."""
+
+    positions: tf.Tensor
+    owners: tf.Tensor
+    core: tf.Tensor
+
+
+def densify(
+    network: CellNetwork,
+    points: tf.Tensor,
+    core: tf.Tensor,
+    count: tf.Tensor,
+    seed: tf.Tensor,
+    keep_input: bool,
+    search: Search,
+) -> tf.Tensor:
+    """`[count, 3]` float64 points on the surface of the core.
+
+    Args:
+        network: The trained network.
+        points: `[N, 3]` float64, distinct, and at least `NEIGHBOURS`.
+        core: `[N]` booleans. The other points only give context, as around a tile.
+        count: How many points to make. Unless `keep_input`, at least as many as the core has.
+        seed: An int32.
+        keep_input: The caller adds the input to the result, so leave room around its points.
+        search: The neighbour search.
+    """
+    origin = points[0]
+    size = tf.reduce_max(tf.abs(points - origin))
+    unit = (points - origin) / size
+    rows, indices, stand_in = thin_lines(unit, search)
+    surface = Surface(network, tf.gather(unit, rows), indices, search)
+    hoods, cells = surface.hoods, tf.size(rows)
+
+    in_core = tf.math.unsorted_segment_sum(tf.cast(core, tf.float32), stand_in, cells)
+    mass = tf.where(
+        in_core > 0, in_core, tf.math.unsorted_segment_sum(tf.ones_like(core, tf.float32), stand_in, cells)
+    )
+    # A loose point has no surface to fill, so it comes out as it went in.
+    loose = tf.gather(hoods.loose, stand_in)
+    loose &= tf.reduce_any(core & ~loose)
+    passed = tf.boolean_mask(points, core & loose & (not keep_input))
+    pins = tf.boolean_mask(unit, ~loose & keep_input)
+    count -= tf.shape(passed)[0]
+    measured = tf.reduce_sum(tf.cast(core & ~loose, tf.float32))
+    wanted = tf.cast(count, tf.float32) + measured * keep_input
+
+    shares = even_out(mass, surface.area, hoods, in_core > 0)
+    shares *= tf.cast(tf.math.unsorted_segment_max(tf.cast(~loose, tf.int32), stand_in, cells), tf.float32)
+    area_per_mass = surface.area / tf.maximum(shares, 1e-6)
+    rank = rounding_order(hoods, in_core > 0)
+    per_cell = wanted / tf.reduce_sum(tf.cast(in_core > 0, tf.float32))
+    splits = tf.cast(tf.math.ceil(tf.math.log(per_cell / _FIRST_LEVEL) / math.log(_SPLIT)), tf.int32)
+
+    def next_level(left: tf.Tensor, parents: _Points, shares: tf.Tensor) -> Any:
+        """Splits `parents`, with `left` levels still to come."""
+        total = wanted / tf.cast(_SPLIT**left, tf.float32)
+        fixed = pins[: tf.where(left == 0, tf.shape(pins)[0], 0)]
+        if keep_input:
+            shares = _less_pins(parents, shares, total, fixed, search)
+        counts = whole_counts(shares, parents.core, tf.where(left == 0, count, tf.cast(total, tf.int32)))
+        children = _split(surface, parents, counts, seed + left)
+        children = _relax(surface, children, fixed, tf.sqrt(area_per_mass * measured / total), search)
+        return left - 1, children, tf.ones_like(children.owners, tf.float32)
+
+    order = tf.math.invert_permutation(rank)
+    first = _Points(tf.gather(surface.centres, order), order, tf.gather(in_core > 0, order))
+    vector = tf.TensorShape([None])
+    _, result, _ = tf.while_loop(
+        lambda left, *_: left >= 0,
+        next_level,
+        (tf.maximum(splits, 0), first, tf.gather(shares, order)),
+        (tf.TensorShape([]), _Points(tf.TensorShape([None, 3]), vector, vector), vector),
+    )
+    return tf.concat([tf.boolean_mask(result.positions, result.core) * size + origin, passed], 0)
+
+
+def _less_pins(
+    parents: _Points, shares: tf.Tensor, total: tf.Tensor, pins: tf.Tensor, search: Search
+) -> tf.Tensor:
+    """Each parent's part of `total`, less the pins that stand nearest it."""
+    shares *= total / tf.reduce_sum(tf.where(parents.core, shares, 0))
+    nearest = search(parents.positions, pins, 1)[:, 0]
+    return tf.nn.relu(
+        shares - tf.math.unsorted_segment_sum(tf.ones_like(nearest, tf.float32), nearest, tf.size(shares))
+    )
+
+
+def _split(surface: Surface, parents: _Points, counts: tf.Tensor, seed: tf.Tensor) -> _Points:
+    """Lays each parent's children on a sunflower spiral, over its part of its cell."""
+    ends = tf.cumsum(counts)
+    parent = tf.searchsorted(ends, tf.range(ends[-1]), "right")
+    place = tf.cast(tf.range(ends[-1]) - tf.gather(ends - counts, parent), tf.float32)
+    siblings = tf.cast(tf.gather(counts, parent), tf.float32)
+    turn, lift = tf.unstack(noise.uniform(seed[None], parent, 2)[0], axis=-1)
+    radius = 2 * tf.sqrt((place + 0.5) / siblings) * tf.minimum(siblings - 1, 1)
+    angle = 2 * math.pi * tf.where(siblings <= 5, turn + place / siblings, turn + 0.381966 * place)
+    radius = tf.where(siblings <= 5, 1.5 * tf.sqrt(1 - 1 / siblings), radius)
+    depth = 3.46 * ((lift + 0.618034 * place) % 1 - 0.5) * tf.minimum(siblings - 1, 1)
+    pattern = tf.stack([radius * tf.cos(angle), radius * tf.sin(angle), depth], -1)
+
+    positions, owners, core = (tf.gather(part, parent) for part in parents)
+    sharing = tf.math.unsorted_segment_sum(
+        tf.ones_like(counts, tf.float32), parents.owners, tf.size(surface.area)
+    )
+    offsets = tf.linalg.matvec(tf.gather(surface.roots, owners), pattern)
+    offsets *= tf.math.rsqrt(tf.gather(sharing, owners))[:, None]
+    return _Points(positions + tf.cast(offsets, tf.float64), owners, core)
+
+
+def _relax(surface: Surface, points: _Points, pins: tf.Tensor, spacing: tf.Tensor, search: Search) -> _Points:
+    """Pushes the points apart and projects them back, in turn."""
+    positions, owners = points.positions, points.owners[:, None]
+    for number, runs in enumerate(_SCHEDULE, 1):
+        everything = tf.concat([positions, pins], 0)
+        # There are few points only in a tile that is nearly all loose.
+        rows = tf.range(tf.maximum(tf.shape(everything)[0], SPRINGS + 1)) % tf.shape(everything)[0]
+        near = tf.gather(rows, search(tf.gather(everything, rows), positions, SPRINGS + 1)[:, 1:])
+        for run, steps in enumerate(runs, 1):
+            positions = push_apart(positions, pins, near, tf.gather(spacing, owners[:, 0]), steps)
+            owners = surface.owners(positions, _VOTES if (number, run) == (len(_SCHEDULE), len(runs)) else 1)
+            positions = surface.project(positions, owners)
+    return _Points(positions, owners[:, 0], points.core)

@@ -1,0 +1,58 @@
+"""Cutting a large scan into tiles, so that time is linear in its size and memory is bounded."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfpcd.geometry.neighbours import Tree
+
+_MOST_INPUTS, _MOST_OUTPUTS, _FEWEST_INPUTS = 60_000, 300_000, 512
+# One point in so many is a landmark. A tile's margin is what belongs to its landmarks' nearest landmarks, which
+# is about 10 spacings wide whatever the density.
+_LANDMARK_EVERY, _MARGIN = 16, 20
+
+
+def tiles(points: np.ndarray, ratio: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yields the rows of each tile of `(N, 3)` distinct points, and which of them are its core.
+
+    Each point is in the core of one tile. The rest of a tile is its margin.
+    """
+    size = int(np.clip(_MOST_OUTPUTS / ratio, _FEWEST_INPUTS, _MOST_INPUTS))
+    if len(points) <= 1.3 * size:
+        yield np.arange(len(points)), np.ones(len(points), bool)
+        return
+    chosen = np.random.default_rng(0).choice(len(points), len(points) // _LANDMARK_EVERY, replace=False)
+    landmarks = points[np.sort(chosen)]
+    tree = Tree(landmarks, 1)
+    owner = np.concatenate(
+        [tree.nearest(points[i : i + 2**20])[1][:, 0] for i in range(0, len(points), 2**20)]
+    )
+    by_owner, counts = np.argsort(owner, kind="stable"), np.bincount(owner, minlength=len(landmarks))
+    starts, tree = np.cumsum(counts) - counts, Tree(landmarks, _MARGIN)
+    del owner
+
+    def members(group: np.ndarray) -> np.ndarray:
+        ends = np.cumsum(counts[group])
+        return by_owner[
+            np.repeat(starts[group] - ends + counts[group], counts[group]) + np.arange(counts[group].sum())
+        ]
+
+    for group in _groups(landmarks, np.arange(len(landmarks)), -(-len(points) // size)):
+        margin = np.setdiff1d(tree.nearest(landmarks[group])[1], group)
+        core = members(group)
+        rows = np.concatenate([core, members(margin)])
+        yield rows, np.arange(len(rows)) < len(core)
+
+
+def _groups(points: np.ndarray, rows: np.ndarray, parts: int) -> Iterator[np.ndarray]:
+    """`rows` in `parts` equal groups, by cuts across the widest axis. Near rows stay near in a group."""
+    if parts == 1 and len(rows) <= 64:
+        yield rows
+        return
+    ordered = rows[np.argsort(points[rows, np.argmax(points[rows].std(0))])]
+    if parts == 1:
+        yield np.concatenate([next(_groups(points, half, 1)) for half in np.array_split(ordered, 2)])
+        return
+    cut = len(rows) * (parts // 2) // parts
+    yield from _groups(points, ordered[:cut], parts // 2)
+    yield from _groups(points, ordered[cut:], parts - parts // 2)
