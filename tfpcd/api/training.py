@@ -47,7 +47,7 @@ def train(
         if not chief:
             return {"run": str(folder)}
         if not run.results.exists():
-            model = load(folder, decoder and type(decoder).from_config(decoder.get_config()))
+            model = load(folder, decoder)
             scores = evaluate_model(model, trainer.examples, picture=folder / "examples.png")
             results = {
                 **scores,

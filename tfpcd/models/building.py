@@ -16,10 +16,16 @@ def build_model(
 
     `decoder` stands in for a decoder of the kind "custom".
     """
+    if decoder is not None:
+        if (config.model.kind, config.model.decoder.kind) != ("autoencoder", "custom"):
+            raise UserError('decoder= is for an auto-encoder whose model.decoder.kind is "custom".')
+        decoder.num_points = config.data.num_points
     if config.model.kind == "upsampler":
         return CellNetwork(config.model.cells.width, config.model.cells.stages)
     model = AutoEncoder(_encoder(config), decoder or _decoder(config))
     model.build((None, None, channels))
+    if decoder is not None:
+        decoder(keras.ops.zeros((1, model.latent_size)), seed=0)  # Layers inside it may build on first use.
     return model
 
 

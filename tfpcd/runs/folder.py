@@ -11,7 +11,7 @@ from typing import Any
 
 import filelock
 
-from tfpcd.config import Config, dump_config, flatten, load_config
+from tfpcd.config import Config, dump_config, flatten, load_config, read_settings
 from tfpcd.errors import UserError
 from tfpcd.files import PARTIAL_PREFIX, PathLike, atomic
 
@@ -94,10 +94,14 @@ def open_run(path: PathLike) -> Run:
         if fields["format_version"] <= FORMAT_VERSION:
             if not settings.is_file():
                 raise UserError("it has no config.yaml.")
+            config = read_settings(settings)
+            # Every setting is stored, the train section last. Defaults must not stand in for lost ones.
+            if "train" not in config:
+                raise UserError("its config.yaml is cut short.")
             channels = operator.index(fields["channels"])
             if channels < 3:
                 raise ValueError
-            return Run(folder, load_config(settings), channels, fields["data"])
+            return Run(folder, load_config(config), channels, fields["data"])
     except (ValueError, KeyError, TypeError) as error:
         cause = error if isinstance(error, UserError) else "its run.json is not valid."
         raise UserError(f"The run {path} is damaged: {cause}") from None

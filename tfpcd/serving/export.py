@@ -1,23 +1,64 @@
 """Writing SavedModels."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import tensorflow as tf
 
+from tfpcd.errors import UserError
 from tfpcd.files import atomic
-from tfpcd.runs.trained import TrainedAutoEncoder, TrainedUpsampler
-from tfpcd.serving.signatures import Limits, autoencoder_signatures
+from tfpcd.runs.loading import Trained
+from tfpcd.runs.trained import TrainedAutoEncoder
+from tfpcd.serving.checking import autoencoder_samples, check_saved_model, upsampler_samples, write_warmup
+from tfpcd.serving.limits import Limits
+from tfpcd.serving.signatures import autoencoder_signatures, upsampler_signatures
+from tfpcd.upsampling.graph import MAX_GRAPH_POINTS
+
+MAX_INPUT_POINTS, MAX_OUTPUT_POINTS = 1_000_000, 4_000_000
+# The upsampler holds all its output's candidates at once.
+MAX_UPSAMPLED_POINTS = 16 * MAX_GRAPH_POINTS
 
 
-def export_model(
-    model: TrainedAutoEncoder | TrainedUpsampler, folder: Path, limits: Limits | None = None
-) -> Path:
-    """Writes the next numbered version in `folder`, and returns its path."""
-    signatures = autoencoder_signatures(model.network, limits or Limits())
-    module = tf.Module()
-    module.weights = [weight.value for weight in model.network.weights]
+def with_defaults(limits: Limits, model: Trained) -> Limits:
+    """`limits`, with the most points that suit the model where it names none."""
+    whole = isinstance(model, TrainedAutoEncoder)
+    inputs, outputs = (
+        (MAX_INPUT_POINTS, MAX_OUTPUT_POINTS) if whole else (MAX_GRAPH_POINTS, MAX_UPSAMPLED_POINTS)
+    )
+    return replace(
+        limits,
+        max_input_points=limits.max_input_points or inputs,
+        max_output_points=limits.max_output_points or outputs,
+    )
+
+
+def export_model(model: Trained, folder: Path, limits: Limits | None = None) -> Path:
+    """Writes the next numbered version in `folder`, and returns its path. It appears only once checked."""
+    if folder.is_file() or (folder / "saved_model.pb").exists():
+        what = "a file" if folder.is_file() else "a SavedModel"
+        raise UserError(f"{folder} is {what}. Give --output the folder that holds the versions.")
+    limits = with_defaults(limits or Limits(), model)
+    try:
+        if isinstance(model, TrainedAutoEncoder):
+            samples = autoencoder_samples(model, limits)
+            signatures = autoencoder_signatures(model.network, limits)
+        else:
+            samples = upsampler_samples(model, limits)
+            signatures = upsampler_signatures(model.network, limits)
+    except UserError as error:
+        raise UserError(f"No request could meet the sizes asked of this export. {error}") from None
+    module = tf.Module()  # Saving the Keras model instead would trace every layer, for training too.
+    module.weights = [variable.value for variable in model.network.variables]
     versions = [int(path.name) for path in folder.glob("*") if path.name.isdecimal()]
     target = folder / str(max(versions, default=0) + 1)
-    with atomic(target) as draft:
-        tf.saved_model.save(module, str(draft), signatures)
+    try:
+        with atomic(target) as draft:
+            options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+            tf.saved_model.save(module, str(draft), signatures, options)
+            check_saved_model(draft, samples, ordered=isinstance(model, TrainedAutoEncoder))
+            write_warmup(draft, samples)
+    except UserError as error:
+        raise UserError(f"The SavedModel of {model.run.path} was not written: {error}") from None
+    except OSError as error:
+        raise UserError(f"Cannot write {target}: {error.strerror}.") from None
     return target

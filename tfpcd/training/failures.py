@@ -37,6 +37,6 @@ def explained_failures(folder: Path) -> Iterator[None]:
             ) from None
         if isinstance(error, _LOST_WORKER):
             raise UserError(
-                "Lost contact with another worker. Start them all again, and they go on from the last checkpoint."
+                "Lost contact with another worker. Start them all again to go on from the last checkpoint."
             ) from None
         raise

@@ -24,6 +24,8 @@ def make_optimizer(config: TrainConfig, model: keras.Model) -> keras.optimizers.
             weight_decay=config.weight_decay,
             adam_weight_decay=0.0,
             adam_beta_2=0.99,
+            adam_lr_ratio=0.2,
+            momentum=0.9,
             exclude_layers=["output"],
         )
     else:
