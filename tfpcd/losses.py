@@ -105,7 +105,7 @@ class _Padded:
         if lengths is not None:
             possible = (lengths > 0) & (lengths <= tf.cast(size, tf.int64))
             require(possible, f"{name}_lengths must lie between 1 and the number of points,", size)
-            self.lengths = tf.cast(lengths, tf.int32)[:, None]
+            self.lengths = tf.clip_by_value(tf.cast(lengths, tf.int32), 1, size)[:, None]
             self.mask = tf.range(size) < self.lengths
             self.points = tf.where(self.mask[..., None], points, 0)
             self.searchable = tf.where(self.mask[..., None], points, float("inf"))

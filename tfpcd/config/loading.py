@@ -25,10 +25,21 @@ class _Loader(yaml.SafeLoader):
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         keys = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
+        for index, (key, value) in enumerate(node.value):
+            if str(key.value).endswith("classes"):
+                _keep_as_text(value)
             if key.value in keys[:index]:
                 raise yaml.YAMLError(f"{key.value} stands twice (line {key.start_mark.line + 1})")
         return super().construct_mapping(node, deep)
+
+
+def _keep_as_text(node: yaml.Node) -> None:
+    """YAML would read the class names 03001627 and no as an octal number and a boolean."""
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            if isinstance(item, yaml.ScalarNode) and item.value != "null":
+                item.tag = "tag:yaml.org,2002:str"
+            _keep_as_text(item)
 
 
 def preset_names() -> list[str]:
@@ -61,7 +72,7 @@ def flatten(settings: Config | Mapping[str, Any], prefix: str = "") -> dict[str,
     flat: dict[str, Any] = {}
     for key, value in (_plain(settings) if isinstance(settings, Config) else settings).items():
         name = f"{prefix}{key}"
-        flat |= flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+        flat |= flatten(value, f"{name}.") if value and isinstance(value, Mapping) else {name: value}
     return flat
 
 
@@ -84,7 +95,7 @@ def load_config(
     parser.add_class_arguments(Config)
     values = parser.get_defaults()
     for name, value in settings.items():
-        if value is None and any(key.startswith(f"{name}.") for key in known):
+        if value in (None, {}) and any(key.startswith(f"{name}.") for key in known):
             continue  # A section with nothing in it.
         if name not in known:
             near = difflib.get_close_matches(name, known, n=1, cutoff=0.5)
@@ -94,6 +105,8 @@ def load_config(
         if name in ("output", "init_from", "data.path") and value is not None:
             values[name] = str(Path(str(value)).expanduser())
             continue
+        if name == "data.classes" and isinstance(value, str) and value != "null":
+            value = [part.strip(" '\"") for part in value.strip("[]").split(",")]
         try:
             # The parser changes a list in place.
             values[name] = parser.parse_object({name: copy.copy(value)}, defaults=False)[name]

@@ -34,7 +34,8 @@ def farthest_points(points: np.ndarray, count: int) -> np.ndarray:
     """The rows of `count` of the points: the first, then always the one farthest from those chosen."""
     from scipy.spatial import cKDTree
 
-    tree = cKDTree(points)
+    # Median splits recurse so deep on points that share a coordinate that they overflow a thread's stack.
+    tree = cKDTree(points, balanced_tree=False)
     gaps = np.linalg.norm(points - points[0], axis=1)
     chosen = [0]
     # Gaps only shrink, so a stale entry is put right when it comes to the top.

@@ -24,6 +24,14 @@ def _area(mesh: Mesh) -> float:
     return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
 
 
+def _closest(mesh: Mesh, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest point of the mesh to each point, and its face."""
+    faces = np.ascontiguousarray(mesh.faces, np.int64)
+    _, face, weights = point_cloud_utils.closest_points_on_mesh(points, np.ascontiguousarray(mesh.vertices), faces)
+    closest = np.einsum("qc,qcd->qd", weights, mesh.vertices[faces[face]])
+    return np.where(np.isfinite(closest), closest, points), face  # A face with no area gives no weights.
+
+
 def _density(pool: np.ndarray, rng: Rng) -> np.ndarray:
     """A relative density at each point: a slope or a step, of up to 30 to 1."""
     along = pool @ rng.normal(size=3)
@@ -33,7 +41,7 @@ def _density(pool: np.ndarray, rng: Rng) -> np.ndarray:
 
 def _scan(mesh: Mesh, count: int, spacing: float, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`count` points in some pattern, many more as the truth, and the area that each of those stands for."""
-    pattern = rng.choice(["even", "random", "uneven", "lines", "voxels"], p=[0.42, 0.33, 0.09, 0.13, 0.03])
+    pattern = rng.choice(["even", "random", "uneven", "lines", "grid"], p=[0.40, 0.32, 0.08, 0.11, 0.09])
     truth = sample_surface(mesh, _POOL * count * (4 if pattern in ("uneven", "lines") else 1), rng)[0]
     areas = np.full(len(truth), spacing**2 * count / len(truth))
     points = sample_surface(mesh, count, rng)[0]
@@ -49,9 +57,12 @@ def _scan(mesh: Mesh, count: int, spacing: float, rng: Rng) -> tuple[np.ndarray,
         phase = truth @ direction / np.linalg.norm(direction) / (spacing * rng.uniform(0.9, 1.9))
         on_lines = truth[phase % 1 < 0.05][: count * int(rng.choice([2, 4]))]
         points = on_lines[farthest_points(on_lines, count)] if len(on_lines) > count else points
-    elif pattern == "voxels":
-        cells = np.floor(truth / (1.1 * spacing)).astype(np.int64) @ [1, 1 << 20, 1 << 40]
-        chosen = truth[np.unique(cells, return_index=True)[1]]
+    elif pattern == "grid":
+        step, shift = spacing * rng.uniform(0.75, 1.2, 3) ** rng.integers(2), rng.random(3)
+        cells = np.floor(truth / step + shift)
+        nodes = cells[np.unique(cells @ [1, 2**16, 2**32], return_index=True)[1]] + 0.5 - shift
+        chosen = _closest(mesh, (nodes + rng.choice([0, 0.25]) * rng.uniform(-1, 1, nodes.shape)) * step)[0]
+        chosen = chosen[np.unique(np.floor(chosen / step * 2 + shift) @ [1, 2**16, 2**32], return_index=True)[1]]
         points = chosen if len(chosen) >= SCAN_POINTS else points
     return points, truth[: _POOL * count], areas[: _POOL * count] * max(len(truth) / (_POOL * count), 1)
 
@@ -121,13 +132,12 @@ def simulate_scan(mesh: Mesh, neighbours: int, rng: Rng) -> dict[str, np.ndarray
     queries = np.where(members[:, None, None] > 0, queries, kept[:, None])
     blur = distances[:, -1, None, None] * np.array([0.01, 0.02, 0.04, 0.07, 0.1, 0.16])[:, None]
     queries = np.concatenate([kept[:, None], queries + blur * rng.normal(size=queries.shape)], 1)
-    faces = np.ascontiguousarray(mesh.faces, np.int64)
-    _, face, weights = point_cloud_utils.closest_points_on_mesh(queries.reshape(-1, 3), mesh.vertices, faces)
-    closest = np.einsum("qc,qcd->qd", weights, mesh.vertices[faces[face]]).reshape(queries.shape)
+    closest, face = _closest(mesh, queries.reshape(-1, 3))
+    closest = closest.reshape(queries.shape)
     on_surface = (rows < surface_points)[:, None]
     with np.errstate(invalid="ignore"):  # A face with no area has no normal.
         normal = np.nan_to_num(face_normals(mesh, face[:: QUERIES + 1])) * on_surface
-    moves = np.nan_to_num(closest - queries) * on_surface[..., None] / spacing
+    moves = (closest - queries) * on_surface[..., None] / spacing
     return {
         "points": (kept - center) / spacing,
         "neighbours": near,

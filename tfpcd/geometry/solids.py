@@ -14,9 +14,10 @@ Rng = np.random.Generator
 
 def random_surface(rng: Rng) -> Mesh:
     """One surface, about 2 across, with detail that a few thousand points resolve."""
-    make = rng.choice(np.array([_body, _part, _frame, _furniture, _sheets]), p=[0.48, 0.26, 0.08, 0.06, 0.12])
+    kinds = {_body: 0.49, _part: 0.25, _frame: 0.06, _furniture: 0.05, _sheets: 0.135, _wires: 0.015}
+    make = rng.choice(np.array(list(kinds)), p=list(kinds.values()))
     mesh = make(rng)
-    if rng.random() < 0.12:
+    if rng.random() < 0.2:
         origin = (mesh.vertices.min(0) + mesh.vertices.max(0)) / 2
         vertices, faces, _ = slice_faces_plane(mesh.vertices, mesh.faces, _direction(rng), origin)
         mesh = Mesh(vertices, faces) if len(faces) else mesh
@@ -155,6 +156,13 @@ def _frame(rng: Rng) -> Mesh:
     return _mesh(solid)
 
 
+def _wires(rng: Rng) -> Mesh:
+    """Short wires, far thinner than the spacing of their points."""
+    radius = _log_uniform(rng, 0.0002, 0.002)
+    wires = [Manifold.cylinder(rng.uniform(0.1, 0.5), radius, radius, 6, center=True) for _ in range(30)]
+    return _mesh(sum((_placed(rng, wire, 1, 1) for wire in wires), Manifold()))
+
+
 def _furniture(rng: Rng) -> Mesh:
     return shapes.generate_shape(str(rng.choice(shapes.CLASSES)), rng)
 
@@ -169,7 +177,7 @@ def _sheets(rng: Rng) -> Mesh:
     vertices = np.column_stack([flat * [1, rng.uniform(0.4, 1)], height])
     corner = np.arange(size * size).reshape(size, size)[:-1, :-1].reshape(-1, 1)
     faces = np.concatenate([corner + [0, size, 1], corner + [1, size, size + 1]])
-    for _ in range(rng.integers(0, 3)):
+    for _ in range(rng.integers(0, 4)):
         offsets = vertices[faces].mean(1)[:, :2] - rng.uniform(-0.8, 0.8, 2)
         faces = faces[np.linalg.norm(offsets, ord=rng.choice([2, np.inf]), axis=1) > rng.uniform(0.2, 0.4)]
     if rng.random() < 0.35:

@@ -108,18 +108,18 @@ class CellNetwork(keras.Model):
         foot, mean = tf.unstack(tf.stack([flat["foot"], flat["mean"]], 1) @ to_local, axis=1)
         normal = (flat["normal"][:, None] @ hoods.axes)[:, 0]
         spread = tf.matmul(to_local, flat["spread"], transpose_a=True) @ to_local
-        area = flat["area"] / tf.square(hoods.scale)
+        area = tf.minimum(flat["area"] / tf.square(hoods.scale), 10)
 
         moves, log_error = self.decoder.project(
             flat["queries"] @ to_local, cells.foot, cells.normal, hoods.extent, cells.condition
         )
         errors = _length(moves - flat["moves"] @ to_local)
-        known = tf.stop_gradient(errors)
+        known = tf.stop_gradient(tf.math.log(errors + 0.01))
         share = tf.minimum(area, 4)  # A cell counts by the outputs that it gets.
         spread_error = tf.matmul(cells.root, cells.root, transpose_b=True) - spread
         terms = {
             "surface": share * tf.reduce_mean(errors, 1),
-            "error": 0.003 * share * tf.reduce_mean(log_error + known * tf.exp(-log_error) + 6, 1),
+            "error": 0.003 * share * tf.reduce_mean(tf.square(log_error - known), 1),
             "foot": sum(0.1 * _length(guess - foot) for guess, _ in guesses),
             "normal": sum(0.03 * _length(tf.linalg.cross(guess, normal)) for _, guess in guesses),
             "area": 0.1 * (tf.exp(cells.log_area) - area - area * cells.log_area + tf.math.xlogy(area, area)),

@@ -25,13 +25,15 @@ def output_count(inputs: int, ratio: float | None, num_points: int | None) -> in
     """The number of points that come out of so many."""
     check_request(ratio, num_points)
     count = round(inputs * ratio) if ratio else int(num_points or 0)
+    if inputs == 0:
+        raise UserError("It has too few points: none.")
     if inputs > MAX_INPUT_POINTS:
         raise UserError(
             f"It has {inputs:,} points, and the limit is {MAX_INPUT_POINTS:,}. Cut it into parts."
         )
     if count < inputs:
         raise UserError(f"num_points is {count:,}, fewer than its {inputs:,} points.")
-    if count > MAX_OUTPUT_POINTS or count > MAX_RATIO * max(inputs, 1):
+    if count > MAX_OUTPUT_POINTS or count > MAX_RATIO * inputs:
         raise UserError(
             f"{count:,} points from {inputs:,} is past the limits: {MAX_OUTPUT_POINTS:,} points, and a ratio of "
             f"{MAX_RATIO:,}."

@@ -146,5 +146,5 @@ def _relax(surface: Surface, points: _Points, pins: tf.Tensor, spacing: tf.Tenso
         for run, steps in enumerate(runs, 1):
             positions = push_apart(positions, pins, near, tf.gather(spacing, owners[:, 0]), steps)
             owners = surface.owners(positions, _VOTES if (number, run) == (len(_SCHEDULE), len(runs)) else 1)
-            positions = surface.project(positions, owners)
+            positions = surface.project(surface.confine(positions, owners[:, 0]), owners)
     return _Points(positions, owners[:, 0], points.core)

@@ -9,6 +9,9 @@ from tfpcd.ops.chunks import map_chunks
 from tfpcd.ops.neighbourhoods import neighbourhoods, offsets_to, squared_length
 from tfpcd.upsampling.search import Search
 
+# In standard deviations of the cell. The corner of a square lies at 2.45.
+_CELL_REACH = 2.8
+
 
 class Surface:
     """The cells of `[N, 3]` float64 points, whose `[N, K]` nearest are given.
@@ -22,8 +25,11 @@ class Surface:
 
     def __init__(self, network: CellNetwork, points: tf.Tensor, indices: tf.Tensor, search: Search) -> None:
         self.network, self.points, self.search = network, points, search
-        self.hoods = hoods = neighbourhoods(points, indices)
+        hoods = neighbourhoods(points, indices)
         self.cells = cells = network.encode(hoods)[0]
+        # A point is loose too if hardly any other counts it as a neighbour.
+        listed = tf.math.bincount(indices[:, 1:], minlength=tf.shape(points)[0])
+        self.hoods = hoods._replace(loose=hoods.loose | (listed < 2))
         self.to_cloud = hoods.axes * hoods.scale[:, None, None]
         self.area = tf.exp(tf.clip_by_value(cells.log_area, -5, 3)) * tf.square(hoods.scale)
         self.centres = points + tf.cast(tf.linalg.matvec(self.to_cloud, cells.mean), tf.float64)
@@ -34,6 +40,13 @@ class Surface:
         rows = tf.cast(tf.where(~self.hoods.loose)[:, 0], tf.int32)
         rows = tf.tile(rows, [-(-count // tf.size(rows))])
         return tf.gather(rows, self.search(tf.gather(self.points, rows), queries, count))
+
+    def confine(self, queries: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
+        """Draws `[M, 3]` points that lie far outside their `[M]` cells back in, so that borders stay."""
+        offsets = tf.cast(queries - tf.gather(self.centres, owners), tf.float32)
+        spread = tf.linalg.matvec(tf.gather(self.roots, owners), offsets, transpose_a=True)
+        inside = tf.math.divide_no_nan(_CELL_REACH * tf.sqrt(squared_length(spread)), squared_length(offsets))
+        return queries - tf.cast(offsets * tf.nn.relu(1 - inside)[:, None], tf.float64)
 
     def project(self, queries: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
         """Moves `[M, 3]` points onto the surface, by a vote of their `[M, V]` owners."""
