@@ -6,8 +6,7 @@ import numpy as np
 
 from tfpcd import process
 
-process.keep_freed_memory()
-process.import_tensorflow_quietly()
+process.tune()
 
 
 def race(functions, rounds=7, repeats=1):

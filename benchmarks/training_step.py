@@ -26,7 +26,11 @@ from tfpcd.training.session import training_session
 def torch_stack(channels, widths, norm=True):
     layers = []
     for width in widths:
-        layers += [torch.nn.Linear(channels, width), *[torch.nn.BatchNorm1d(width)] * norm, torch.nn.PReLU(width)]
+        layers += [
+            torch.nn.Linear(channels, width),
+            *[torch.nn.BatchNorm1d(width)] * norm,
+            torch.nn.PReLU(width),
+        ]
         channels = width
     return torch.nn.Sequential(*layers)
 
@@ -75,20 +79,32 @@ def measure(preset, folder):
 
         model = TorchNoiseLearn(config.model)
         optimizer = torch.optim.Adam(model.parameters())
-        assert sum(p.numel() for p in model.parameters()) == sum(w.numpy().size for w in trainer.model.trainable_weights)
+        assert sum(p.numel() for p in model.parameters()) == sum(
+            w.numpy().size for w in trainer.model.trainable_weights
+        )
 
         def theirs():
             optimizer.zero_grad()
             torch_chamfer(model(points), points).backward()
             optimizer.step()
 
-        left, right, product = tf.random.normal([rows, 512]), tf.random.normal([512, 512]), tf.function(tf.matmul)
+        left, right, product = (
+            tf.random.normal([rows, 512]),
+            tf.random.normal([512, 512]),
+            tf.function(tf.matmul),
+        )
         small = config.model.encoder.latent < 256
         functions = {"tfpcd": ours, "torch": theirs, "product": lambda: product(left, right)}
         ms = race(functions, rounds=4 if small else 2, repeats=4 if small else 2)
-    # Three products a layer: forward, and the gradients of the input and of the kernel.
-    layers = [*trainer.model.encoder.network.blocks, *trainer.model.decoder.network.blocks]
-    flops = 6 * rows * sum(np.prod(layer.kernel.shape) for layer in layers)
+    # Three products a layer: forward, and the gradients of the kernel and the input. Points and noise need none.
+    stacks = trainer.model.encoder.network.blocks, trainer.model.decoder.network.blocks
+    flops = (
+        2
+        * rows
+        * sum(
+            (3 if i else 2) * np.prod(layer.kernel.shape) for stack in stacks for i, layer in enumerate(stack)
+        )
+    )
     rate, peak = flops / ms["tfpcd"] / 1e6, 2 * rows * 512**2 / ms["product"] / 1e6
     print(
         f"{preset}: tfpcd {ms['tfpcd']:.0f} ms, PyTorch {ms['torch']:.0f} ms ({ms['torch'] / ms['tfpcd']:.2f}x); "

@@ -19,6 +19,11 @@ def keep_freed_memory() -> None:
         mallopt(_M_ARENA_MAX, 1)
 
 
+def use_wide_vectors() -> None:
+    """Lets XLA use AVX-512 where the processor has it. It must come before TensorFlow is imported."""
+    os.environ["XLA_FLAGS"] = f"--xla_cpu_prefer_vector_width=512 {os.environ.get('XLA_FLAGS', '')}"
+
+
 def import_tensorflow_quietly() -> None:
     """Imports TensorFlow without its start-up messages, unless TF_CPP_MIN_LOG_LEVEL is set."""
     if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
@@ -38,3 +43,10 @@ def import_tensorflow_quietly() -> None:
             os.close(stderr)
     for name in ("tensorflow", "absl"):
         logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def tune() -> None:
+    """All of these settings. A script of your own gets the commands' speed by calling this first."""
+    keep_freed_memory()
+    use_wide_vectors()
+    import_tensorflow_quietly()

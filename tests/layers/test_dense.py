@@ -9,7 +9,7 @@ from tfpcd.layers import DenseBlock
 @pytest.mark.parametrize("offset", [0, 100])
 def test_matches_the_plain_keras_layers(offset):
     rng = np.random.default_rng(0)
-    inputs, weights = tf.constant(rng.normal(offset, 1, (4, 50, 5)), tf.float32), rng.normal(size=(4, 50, 7))
+    inputs, weights = tf.constant(rng.normal(offset, 1, (3, 50, 5)), tf.float32), rng.normal(size=(3, 50, 7))
     block = DenseBlock(7)
     block.build(inputs.shape)
     for variable in block.trainable_weights:
@@ -38,3 +38,10 @@ def test_shared_inputs_act_as_if_concatenated():
     block = DenseBlock(5)
     expected = block(tf.concat([tf.repeat(shared[:, None], 10, 1), inputs], -1))
     np.testing.assert_allclose(block(inputs, shared=shared), expected, atol=1e-5)
+
+
+def test_a_shared_pair_acts_as_mean_and_deviation():
+    mean, deviation, inputs = tf.random.normal([3, 2]), tf.random.normal([3, 2]), tf.random.normal([3, 10, 2])
+    block = DenseBlock(5)
+    expected = block(mean[:, None] + deviation[:, None] * inputs)
+    np.testing.assert_allclose(block(inputs, shared=(mean, deviation)), expected, atol=1e-5)

@@ -25,8 +25,7 @@ def _run(command: str, words: Sequence[str]) -> None:
     function = getattr(api, command)
     arguments, as_json = parse(command, function, words)
     if command not in _WITHOUT_TENSORFLOW:
-        process.keep_freed_memory()
-        process.import_tensorflow_quietly()
+        process.tune()
     result = function(**arguments)
     if as_json:
         print(json.dumps(result))

@@ -69,8 +69,12 @@ class DenseBlock(keras.layers.Layer):
             shared = {"trainable": False, "aggregation": "only_first_replica"}
             self.mean, self.variance = vector("mean", 0, **shared), vector("variance", 1, **shared)
 
-    def call(self, inputs: tf.Tensor, shared: tf.Tensor | None = None, training: bool = False) -> tf.Tensor:
-        """With `[B, S]` `shared`, acts as if that stood before each of the `[B, M, C]` inputs."""
+    def call(self, inputs: tf.Tensor, shared: Any = None, training: bool = False) -> tf.Tensor:
+        """`shared` is what all `[B, M, C]` inputs of a shape have in common, which then costs once a shape.
+
+        A `[B, S]` tensor acts as if it stood before each input. A pair of `[B, C]` tensors acts as if each
+        input were `shared[0] + shared[1] * input`.
+        """
         kernel, bias = tf.convert_to_tensor(self.kernel), tf.convert_to_tensor(self.bias)
         if self.batch_norm and training and self.trainable:
             return _like(self._normalise(self._linear(inputs, shared, kernel), bias), inputs)
@@ -81,13 +85,18 @@ class DenseBlock(keras.layers.Layer):
         if self.activation == "relu":
             rows = tf.nn.relu(rows)
         elif self.activation == "prelu":
-            rows = tf.where(rows > 0, rows, rows * tf.cast(self.slope, rows.dtype))
+            rows += tf.minimum(rows, 0) * tf.cast(self.slope - 1, rows.dtype)  # Faster than `tf.where`.
         return _like(rows, inputs)
 
-    def _linear(self, inputs: tf.Tensor, shared: tf.Tensor | None, kernel: tf.Tensor) -> tf.Tensor:
+    def _linear(self, inputs: tf.Tensor, shared: Any, kernel: tf.Tensor) -> tf.Tensor:
         kernel = tf.cast(kernel, self.compute_dtype)
         if shared is None:
             return tf.matmul(_rows(inputs), kernel)
+        if isinstance(shared, tuple):
+            # With a kernel a shape, the backward pass needs no gradient for each input.
+            mean, deviation = (tf.cast(part, kernel.dtype) for part in shared)
+            kernels = tf.concat([deviation[..., None] * kernel, tf.matmul(mean, kernel)[:, None]], 1)
+            return _rows(tf.matmul(tf.pad(inputs, [[0, 0], [0, 0], [0, 1]], constant_values=1), kernels))
         split = shared.shape[-1]
         once = tf.matmul(tf.cast(shared, kernel.dtype), kernel[:split])
         return _rows(product(inputs, kernel[split:]) + once[:, None])
@@ -118,7 +127,7 @@ class Stack(keras.layers.Layer):
             channels = block.units
         self.built = True
 
-    def call(self, inputs: tf.Tensor, shared: tf.Tensor | None = None, training: bool = False) -> tf.Tensor:
+    def call(self, inputs: tf.Tensor, shared: Any = None, training: bool = False) -> tf.Tensor:
         for block in self.blocks:
             inputs, shared = block(inputs, shared=shared, training=training), None
         return inputs

@@ -38,6 +38,13 @@ class NoiseDecoder(Decoder):
         blocks = [DenseBlock(units, dtype=self.dtype_policy) for units in self.hidden]
         self.network = Stack(channels, [*blocks, output_block(3)])
 
+    def _from_gaussian(
+        self, mean: tf.Tensor, deviation: tf.Tensor, normal: tf.Tensor, training: bool
+    ) -> tf.Tensor:
+        if training:
+            return self.network(normal, shared=(mean, deviation), training=True)
+        return self.network(mean[:, None] + deviation[:, None] * normal, training=False)
+
     def from_noise(self, code: Any, normal: tf.Tensor, training: bool = False) -> tf.Tensor:
         """`[B, M, 3]` points from `[B, M, noise_size]` standard normal noise."""
         raise NotImplementedError
@@ -67,7 +74,7 @@ class NoiseAdd(NoiseDecoder):
     """A point's feature is the latent plus noise of unit variance."""
 
     def from_noise(self, code: Any, normal: tf.Tensor, training: bool = False) -> tf.Tensor:
-        return self.network(code[:, None] + normal, training=training)
+        return self._from_gaussian(code, tf.ones_like(code), normal, training)
 
 
 @keras.saving.register_keras_serializable("tfpcd")
@@ -96,5 +103,4 @@ class NoiseLearn(NoiseDecoder):
         return latent, tf.exp(self.log_variance(latent) / 2)
 
     def from_noise(self, code: Any, normal: tf.Tensor, training: bool = False) -> tf.Tensor:
-        mean, deviation = code
-        return self.network(mean[:, None] + deviation[:, None] * normal, training=training)
+        return self._from_gaussian(code[0], code[1], normal, training)

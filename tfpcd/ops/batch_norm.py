@@ -6,6 +6,7 @@ outside XLA, whose CPU backend is slow at the transposed ones.
 Shapes: R rows, C channels.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -13,16 +14,30 @@ import tensorflow as tf
 from tfpcd.ops.xla import kernel
 
 EPSILON = 1e-5
+_SLABS = 8
 
 
 def _float(values: tf.Tensor) -> tf.Tensor:
     return tf.cast(values, tf.float32)
 
 
+def _two_sums(terms: Callable[..., Any], *arrays: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The column sums of both of `terms(*arrays)`.
+
+    On a CPU, XLA reads the arrays once for each result. Two results packed as one complex number, and added
+    over a few slabs of rows first, take a single pass.
+    """
+    length, channels = tf.shape(arrays[0])[0] // _SLABS, arrays[0].shape[1]
+    slabs = [tf.unstack(tf.reshape(a[: length * _SLABS], [_SLABS, length, channels])) for a in arrays]
+    packed = tf.add_n([tf.complex(*terms(*map(_float, slab))) for slab in zip(*slabs, strict=True)])
+    rest = tf.complex(*terms(*(_float(array[length * _SLABS :]) for array in arrays)))
+    total = tf.reduce_sum(packed, 0) + tf.reduce_sum(rest, 0)
+    return tf.math.real(total), tf.math.imag(total)
+
+
 @kernel
 def _sums(rows: tf.Tensor, origin: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    shifted = _float(rows) - origin
-    return tf.reduce_sum(shifted, 0), tf.reduce_sum(tf.square(shifted), 0)
+    return _two_sums(lambda values: (values - origin, tf.square(values - origin)), rows)
 
 
 @kernel
@@ -34,12 +49,13 @@ def _activate(rows: tf.Tensor, scale: tf.Tensor, shift: tf.Tensor, slope: tf.Ten
 @kernel
 def _gradient_sums(upstream: tf.Tensor, rows: tf.Tensor, vectors: tuple[tf.Tensor, ...]) -> Any:
     mean, scale, shift, slope = vectors
-    upstream, rows = _float(upstream), _float(rows)
-    normed = rows * scale + shift
-    # A step made of min and max streams through XLA's reductions. `tf.where` is written out first.
-    gradient = upstream * (slope + (1 - slope) * tf.minimum(tf.maximum(normed * 1e30, 0.0), 1.0))
-    terms = gradient, gradient * (rows - mean), upstream * tf.minimum(normed, 0.0)
-    return [tf.reduce_sum(term, 0) for term in terms]
+
+    def terms(upstream: tf.Tensor, values: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        gradient = tf.where(values * scale + shift > 0, upstream, upstream * slope)
+        return gradient, gradient * (values - mean)
+
+    d_slope = tf.reduce_sum(_float(upstream) * tf.minimum(_float(rows) * scale + shift, 0.0), 0)
+    return *_two_sums(terms, upstream, rows), d_slope
 
 
 @kernel
