@@ -12,11 +12,11 @@ from tfpcd.training.strategy import choose_strategy
 def cluster(launch, tmp_path):
     """Starts two workers on loopback, each with a disk of its own. Returns how each ended."""
 
-    def start(**second):
+    def start(first=None, **second):
         with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
             workers = [f"127.0.0.1:{free.getsockname()[1]}" for free in (a, b)]
         children = []
-        for index, options in enumerate(({}, second)):
+        for index, options in enumerate((first or {}, second)):
             settings = {"cluster": {"worker": workers}, "task": {"type": "worker", "index": index}}
             env = {"TF_CONFIG": json.dumps(settings)}
             children.append(launch(tmp_path / f"disk{index}/run", env=env, **options))
@@ -42,6 +42,11 @@ def test_two_workers_give_one_processs_run_through_a_kill_and_a_sigterm(
     assert_same_run(run, tiny_run, 1e-3)
     assert (run / "export/1/saved_model.pb").exists()
     assert not (tmp_path / "disk1").exists()
+
+
+def test_a_worker_does_not_wait_for_a_chief_that_died(cluster):
+    _, (status, log) = cluster({"mishap": ("kill", "config.yaml", 1)})
+    assert status == 1 and "Lost contact with another worker" in log, log
 
 
 def test_workers_with_different_settings_all_refuse(cluster, tmp_path):

@@ -13,7 +13,7 @@ from tfpcd.ops.chunks import map_chunks
 
 # The encoder sees at most this many points of a cloud, and this many at a time.
 MAX_ENCODED_POINTS = 16384
-_DECODED_AT_ONCE = 4096
+_DECODED_AT_ONCE = 2048
 
 
 def to_unit_frame(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
@@ -87,7 +87,10 @@ class AutoEncoder(keras.Model):
     def decode(self, latent: tf.Tensor, num_points: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """`[B, num_points, 3]` points in the unit frame, from `[B, L]` latents and `[B]` seeds."""
         latent = tf.cast(latent, self.decoder.compute_dtype) if self.decoder.autocast else latent
-        piece = num_points if self.decoder.fixed_count else tf.minimum(num_points, _DECODED_AT_ONCE)
+        if self.decoder.fixed_count:  # Its widest layer is its output, so pieces would save no memory.
+            points = self.decoder.points(self.decoder.code(latent), seed, tf.range(num_points))
+            return tf.cast(points, tf.float32)
+        piece = tf.minimum(num_points, _DECODED_AT_ONCE)
 
         def some_shapes(first: tf.Tensor, last: tf.Tensor) -> tf.Tensor:
             code = self.decoder.code(latent[first:last])

@@ -99,4 +99,7 @@ def _dataset(numbers: tf.data.Dataset, batch: Any, spec: Mapping[str, tf.TensorS
         named = zip(spec.items(), values, strict=True)
         return {name: tf.ensure_shape(value, [None, *part.shape]) for (name, part), value in named}
 
-    return numbers.map(tf.autograph.experimental.do_not_convert(tensors)).prefetch(2)
+    # There is nothing to tune, and the tuner's thread can hold up the end of a run for half a minute.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return numbers.map(tf.autograph.experimental.do_not_convert(tensors)).prefetch(2).with_options(options)

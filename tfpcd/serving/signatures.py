@@ -14,8 +14,9 @@ _REQUEST = [tf.TensorSpec([None], tf.int32, name) for name in ("num_points", "se
 
 
 def _answer(**outputs: tf.Tensor) -> dict[str, tf.Tensor]:
+    message = "would not be finite: the request's values are too large."
     return {
-        name: finite(value, f"{name} would not be finite: the request's values are too large.")
+        name: checked(value, tf.math.is_finite(tf.reduce_sum(value)), f"{name} {message}")
         for name, value in outputs.items()
     }
 

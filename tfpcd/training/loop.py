@@ -2,11 +2,10 @@
 
 import math
 import signal
-import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, nullcontext
 
 import keras
 import tensorflow as tf
@@ -16,30 +15,13 @@ from tfpcd.pipelines.batches import Examples, held_out_batches, steps_per_epoch,
 from tfpcd.progress import progress_bar
 from tfpcd.runs.checkpoint import Progress, load_checkpoint, save_checkpoint
 from tfpcd.runs.folder import Run
+from tfpcd.training.signals import collecting_stops
 from tfpcd.training.step import learning_rate, make_optimizer, make_step
 from tfpcd.training.strategy import in_cluster, is_chief
 from tfpcd.training.summaries import Summaries
 from tfpcd.training.workers import follow_chief
 
 CHECKPOINT_SECONDS = 20
-
-
-@contextmanager
-def _stop_signals() -> Iterator[list[int]]:
-    """Collects SIGTERM and SIGINT, so that a step is never cut in half. A second one is not held back."""
-    received: list[int] = []
-    numbers = (signal.SIGTERM, signal.SIGINT) if threading.current_thread() is threading.main_thread() else ()
-
-    def collect(number: int, _: object) -> None:
-        received.append(number)
-        signal.signal(number, signal.SIG_DFL)
-
-    before = {number: signal.signal(number, collect) for number in numbers}
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
 
 
 class Trainer:
@@ -90,7 +72,7 @@ class Trainer:
             return self.progress
         log = self.chief and closing(Summaries(self.run, self.model, self.examples, self.progress.step))
         try:
-            with _stop_signals() as signals, log or nullcontext() as summaries:
+            with collecting_stops() as signals, log or nullcontext() as summaries:
                 self._fit(signals, summaries)
         except FloatingPointError as error:
             kept = "The last good checkpoint is kept. " if self.run.checkpoint.exists() else ""
@@ -98,6 +80,8 @@ class Trainer:
                 f"{error} after step {self.progress.step} of {self.run.path}. {kept}"
                 "Try a lower train.learning_rate, in a new --output."
             ) from None
+        if signals:  # It came during the last step.
+            raise Stopped(signals[0], self.progress.step)
         return self.progress
 
     def _fit(self, signals: list[int], summaries: Summaries | None) -> None:

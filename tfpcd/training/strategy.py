@@ -4,11 +4,13 @@ import contextlib
 import functools
 import json
 import os
+import signal
 
 import tensorflow as tf
 
 from tfpcd.errors import UserError
 from tfpcd.progress import notice
+from tfpcd.training.signals import handling_stops
 
 
 def choose_strategy() -> tf.distribute.Strategy:
@@ -42,7 +44,9 @@ def _names_a_cluster(text: str) -> bool:
 def _join_cluster() -> tf.distribute.Strategy:
     notice("Waiting for the other workers of TF_CONFIG.")
     try:
-        return _without_end_check(tf.distribute.MultiWorkerMirroredStrategy())
+        # Lets Ctrl-C end the wait, and afterwards takes SIGTERM back from TensorFlow, which swallows it.
+        with handling_stops(signal.SIG_DFL):
+            return _without_end_check(tf.distribute.MultiWorkerMirroredStrategy())
     except (RuntimeError, ValueError, tf.errors.OpError) as error:
         raise UserError(f"Cannot join the cluster of TF_CONFIG: {' '.join(str(error).split())}") from None
 
