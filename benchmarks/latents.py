@@ -38,14 +38,16 @@ def classify(model, examples):
 
     split = examples.split
     train, validation, test = map(labelled, (split.train, split.validation, split.test))
-    fits = {}
-    # The squared length of a standardised latent is its size, and the best C falls in step with that.
-    for c in np.array([1, 4, 16, 64]) / train[0].shape[1]:
-        svm = make_pipeline(StandardScaler(), LinearSVC(C=c, dual=True, tol=0.1, random_state=0)).fit(*train)
-        fits[c] = svm.score(*validation), svm
-        print(f"C {c:<8.3g} validation accuracy {fits[c][0]:.1%}")
-    best = max(fits, key=lambda c: fits[c][0])
-    print(f"Linear SVM on {len(split.test):,} test shapes, C {best:.3g}: {fits[best][1].score(*test):.1%}")
+    best, chosen = 0, None
+    # A standardised latent's squared length is its size. Fits get slower as C rises, so stop at the peak.
+    for c in 4.0 ** np.arange(7) / train[0].shape[1]:
+        svm = make_pipeline(StandardScaler(), LinearSVC(C=c, dual=True, tol=0.5, random_state=0)).fit(*train)
+        accuracy = svm.score(*validation)
+        print(f"C {c:<8.3g} validation accuracy {accuracy:.1%}")
+        if accuracy <= best:
+            break
+        best, chosen = accuracy, svm
+    print(f"Linear SVM on {len(split.test):,} test shapes, C {chosen[-1].C:.3g}: {chosen.score(*test):.1%}")
     print("FoldingNet on ModelNet40, trained on ShapeNet: 88.4%")
 
 

@@ -145,8 +145,8 @@ def anomalies(
         overwrite: Replace outputs that exist.
 
     Returns:
-        The ranking. A score is the mean squared distance from a file's points to their reconstruction, in
-        the unit frame.
+        The ranking. A score is the Chamfer distance to a dense reconstruction in the unit frame, less what
+        the spacing of the file's points explains.
     """
     from tfpcd import figures, io
     from tfpcd.experiments.tables import write_csv

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -48,9 +49,9 @@ class Comparison:
 
     def save(self, path: PathLike) -> None:
         """Writes the fields as arrays, with the outputs stacked in the order of `methods`."""
-        arrays = dict(vars(self), methods=list(self.outputs), outputs=np.stack(list(self.outputs.values())))
+        arrays: dict[str, Any] = {"methods": list(self.outputs), "outputs": list(self.outputs.values())}
         with atomic(path) as draft, draft.open("wb") as file:
-            np.savez(file, **arrays)
+            np.savez(file, **vars(self) | arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "Comparison":
