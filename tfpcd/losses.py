@@ -73,15 +73,17 @@ def _flatten(cloud: tf.Tensor, lengths: Any, batch: tf.Tensor, name: str) -> tup
     return tf.reshape(cloud, [tf.reduce_prod(batch), size, dims]), lengths
 
 
-_TRACED: dict[tuple[int, tf.DType, bool], Any] = {}
+_TRACED: dict[tuple[int, tf.DType], Any] = {}
 
 
 def _chamfer(dims: int, dtype: tf.DType) -> Any:
     """The graph for flat batches of any size."""
-    key = dims, dtype, compiling()  # The search differs under XLA, and tf.function would reuse the other's.
-    if key not in _TRACED:
-        _TRACED[key] = tf.function(_flat_chamfer, reduce_retracing=True, autograph=False)
-    return _TRACED[key]
+    if compiling():
+        # A nested function's gradient would make XLA take the points for constants, and compile every call.
+        return _flat_chamfer
+    if (dims, dtype) not in _TRACED:
+        _TRACED[dims, dtype] = tf.function(_flat_chamfer, reduce_retracing=True, autograph=False)
+    return _TRACED[dims, dtype]
 
 
 def _flat_chamfer(

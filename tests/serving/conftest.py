@@ -16,10 +16,7 @@ from tfpcd.runs.checkpoint import Progress, save_checkpoint
 from tfpcd.runs.folder import Run
 from tfpcd.serving.export import export_model
 
-KINDS = {
-    "anchor": {"model.encoder.kind": "anchor", "model.decoder.kind": "anchor", "model.anchors": 2},
-    "upsampler": {"model.kind": "upsampler", "model.cells.width": 16, "model.cells.stages": 1},
-}
+ANCHORS = {"model.encoder.kind": "anchor", "model.anchors": 2}
 
 
 class Server:
@@ -71,7 +68,12 @@ def exported(tmp_path_factory, tiny_run, tiny_settings):
     def make(kind):
         if kind == "noise_learn":
             return tfpcd.load(tiny_run), tiny_run / "export/1"
-        config = load_config(tiny_settings, KINDS.get(kind, {"model.decoder.kind": kind}))
+        if kind == "upsampler":
+            result = tfpcd.api.export(output=tmp_path_factory.mktemp(kind))
+            return tfpcd.load("pretrained"), Path(result["saved_model"])
+        config = load_config(
+            tiny_settings, {"model.decoder.kind": kind} | (ANCHORS if kind == "anchor" else {})
+        )
         run, rng = Run(tmp_path_factory.mktemp(kind), config, 3, ""), np.random.default_rng(0)
         weights = build_model(config).weights
         for weight in weights:  # Takes biases, norms and slopes off their neutral first values.

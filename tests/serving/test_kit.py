@@ -136,7 +136,9 @@ def test_a_client_sends_a_file_and_saves_the_answer(
         model.upsample(points, 300, 3).points if kind == "upsampler" else model.reconstruct(points, 300, 3)
     )
     found = tfpcd.read_cloud(tmp_path / "out.npy").points
-    assert len(found) == 300 and tfpcd.metrics.cloud_distances(found, wanted).mean() < 2e-3
+    assert len(found) == 300 and tfpcd.metrics.cloud_distances(found, wanted).mean() < (
+        0.02 if kind == "upsampler" else 1e-4
+    )
     with pytest.raises(SystemExit, match="num_points must be at least 1"):
         client("refused.npy", 0)
     with pytest.raises(SystemExit, match="out.npy exists already"):

@@ -59,7 +59,7 @@ def test_the_upsampler_gives_pythons_surface_at_map_coordinates(exported, serve,
     assert output.shape == (3, 333, 3) and output.dtype == np.float64
     for row, seed in enumerate([1, 2, 3]):
         wanted = model.upsample(points[row], 333, seed).points
-        assert cloud_distances(output[row], wanted).mean() < 2e-3
+        assert cloud_distances(output[row], wanted).mean() < 0.02  # The points lie about 0.4 apart.
 
 
 def with_value(points, value):

@@ -37,6 +37,14 @@ tf.config.experimental.set_memory_growth = lambda gpu, grows: print("memory grow
 """
 
 
+def dumping(folder):
+    return {"XLA_FLAGS": f"--xla_dump_to={folder}"}
+
+
+def compilations(folder, function):
+    return len(list(folder.glob(f"*inference_{function}_*before_optimizations.txt")))
+
+
 def test_two_devices_give_one_devices_run(launch, tmp_path, tiny_run, assert_same_run):
     # Each epoch's last batch has one shape, which leaves the second replica empty.
     status, log = launch(tmp_path / "run", devices=2).finish()
@@ -46,13 +54,13 @@ def test_two_devices_give_one_devices_run(launch, tmp_path, tiny_run, assert_sam
 
 
 def test_two_devices_under_xla_give_one_devices_run(launch, fit, tmp_path, stored):
-    child = launch(
-        tmp_path / "two", ANCHORS | {"train.xla": True}, devices=2, mishap=("kill", "examples.png", 1)
-    )
+    options = {"devices": 2, "mishap": ("kill", "examples.png", 1), "env": dumping(tmp_path / "xla")}
+    child = launch(tmp_path / "two", ANCHORS | {"train.xla": True}, **options)
     wanted = fit(tmp_path / "one", ANCHORS).progress.history
     _, log = child.finish()
     assert (tmp_path / "two/checkpoint.npz").exists(), log
     assert stored(tmp_path / "two")[0]["history"] == [pytest.approx(wanted[0], rel=1e-2)]
+    assert 0 < compilations(tmp_path / "xla", "gradients") <= 4  # Two sizes on each device.
 
 
 def test_replicas_and_steps_draw_different_noise_in_a_users_own_loop(launch):
@@ -66,8 +74,10 @@ def test_the_step_under_xla_gives_the_same_run(fit, tmp_path, tiny_run, assert_s
 
 
 def test_the_gpu_path_trains_in_mixed_precision(launch, tmp_path, tiny_run, stored):
-    status, log = launch(tmp_path / "run", {"train.mixed_precision": True}, code=BESIDE_A_GPU).finish()
+    settings, env = {"train.mixed_precision": True}, dumping(tmp_path / "xla")
+    status, log = launch(tmp_path / "run", settings, code=BESIDE_A_GPU, env=env).finish()
     assert status == 0, log
+    assert compilations(tmp_path / "xla", "step") == 2  # One for each batch size.
     for sign in ("memory growth True", "fused search", "compiled step in bfloat16"):
         assert sign in log
     (progress, arrays), (wanted, _) = stored(tmp_path / "run"), stored(tiny_run)

@@ -96,8 +96,6 @@ def test_damage_found_in_mid_epoch_is_told_plainly(fit, tmp_path):
 
 
 class Folding(Decoder):
-    """The example in docs/runs.md."""
-
     def build(self, input_shape):
         self.hidden, self.out = keras.layers.Dense(64, "relu"), keras.layers.Dense(3)
 
