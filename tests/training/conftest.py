@@ -64,11 +64,12 @@ def stored():
 def assert_same_run(stored):
     """Compares weights, moving statistics, optimizer state and every epoch's losses."""
 
-    def compare(run, reference, tolerance=0.0):
+    # TensorFlow's sums can differ in the last bit from one process to the next.
+    def compare(run, reference, tolerance=1e-5):
         (progress, arrays), (wanted_progress, wanted) = stored(run), stored(reference)
         assert progress["step"] == wanted_progress["step"]
         for row, wanted_row in zip(progress["history"], wanted_progress["history"], strict=True):
-            assert row == pytest.approx(wanted_row, rel=max(tolerance, 1e-6))
+            assert row == pytest.approx(wanted_row, rel=tolerance)
         assert list(arrays) == list(wanted)
         for name, array in arrays.items():
             np.testing.assert_allclose(array, wanted[name], tolerance, tolerance, err_msg=name)

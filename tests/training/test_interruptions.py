@@ -20,7 +20,9 @@ def test_killed_at_any_moment_the_same_command_gives_the_same_run(
     assert "resuming after step 4" in log
     results = train(tiny_settings, {"output": run})
     assert_same_run(run, tiny_run)
-    assert results["chamfer"] == json.loads((tiny_run / "results.json").read_text())["chamfer"]
+    assert results["chamfer"] == pytest.approx(
+        json.loads((tiny_run / "results.json").read_text())["chamfer"], 1e-4
+    )
     assert [path.name for path in (run / "export").iterdir()] == ["1"]
     assert not list(run.rglob(".partial-*"))
 

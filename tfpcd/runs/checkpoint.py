@@ -47,7 +47,7 @@ def load_checkpoint(path: Path, **groups: Sequence[Any]) -> Progress:
     if not path.exists():
         raise UserError(f"{path.parent} has no checkpoint yet. Train it first.")
     try:
-        with NpzFile(path, allow_pickle=False) as file:
+        with path.open("rb") as stream, NpzFile(stream, allow_pickle=False) as file:
             progress = Progress(**json.loads(file["progress"].tobytes()))
             stored = {
                 name: [file[f"{name}/{i}"] for i in range(sum(key.startswith(f"{name}/") for key in file))]

@@ -103,7 +103,7 @@ def open_run(path: PathLike) -> Run:
                 raise ValueError
             return Run(folder, load_config(config), channels, fields["data"])
     except (ValueError, KeyError, TypeError) as error:
-        cause = error if isinstance(error, UserError) else "its run.json is not valid."
+        cause = str(error) if isinstance(error, UserError) else "its run.json is not valid."
         raise UserError(f"The run {path} is damaged: {cause}") from None
     raise UserError(
         f"The run {path} has format version {fields['format_version']}, and this tfpcd reads up to "

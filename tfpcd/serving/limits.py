@@ -31,7 +31,7 @@ class Limits:
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
-            if value is not None and not (isinstance(value, Integral) and 1 <= value <= _MOST):
+            if value is not None and not (isinstance(value, Integral) and 1 <= int(value) <= _MOST):
                 raise UserError(f"--{name} must be a whole number from 1 to {_MOST:,}, not {value}.")
         for fixed, most in (("input_points", "max_input_points"), ("num_points", "max_output_points")):
             if (getattr(self, fixed) or 0) > (getattr(self, most) or _MOST):

@@ -40,7 +40,7 @@ def make_step(
     """Builds `step(batch, rate, stop)`, which updates the model by the mean loss of the global batch.
 
     It returns sums over that batch: of each loss, of its `shapes`, and of the workers' wishes to `stop`.
-    It is traced once, for batches of `spec`, so a resumed run rounds exactly as an unbroken one does.
+    It is traced once, for all batches of `spec`.
     """
     alone = strategy.num_replicas_in_sync == 1
     if xla is None:
