@@ -23,7 +23,9 @@ SIZES = [(1, 256, 256), (1, 257, 1023), (64, 256, 256), (7, 777, 3001), (64, 300
 
 def kd_tree(a, b):
     def search(queries, references):
-        return np.stack([KDTree(r).query(q)[1] for q, r in zip(queries, references, strict=True)]).astype("i4")
+        return np.stack([KDTree(r).query(q)[1] for q, r in zip(queries, references, strict=True)]).astype(
+            "i4"
+        )
 
     def one_way(x, y):
         index = tf.ensure_shape(tf.numpy_function(search, [x, y], tf.int32), x.shape[:2])
@@ -70,7 +72,9 @@ def main():
         ours(*pair)
         first = 1e3 * (time.perf_counter() - start)
         small = np.prod(size) < 1e6
-        ms = race(on(pair, tfpcd=ours, plain=plain, xla=xla), rounds=5 if small else 1, repeats=20 if small else 2)
+        ms = race(
+            on(pair, tfpcd=ours, plain=plain, xla=xla), rounds=5 if small else 1, repeats=20 if small else 2
+        )
         print(f"{' x '.join(map(str, size))}: {first:.2f},", ", ".join(f"{v:.2f}" for v in ms.values()))
 
 

@@ -1,20 +1,21 @@
 data:
-  train_input_points: [256, 512, 1024, 384, 768]
+  train_input_points: [256, 512, 384, 640]
+  separate_target: true
   mirror: true
   stretch: 0.15
 model:
-  anchors: 64
+  anchors: 32
   encoder:
     kind: anchor
     hidden: [32, 64, 128]
-    latent: 1024
+    latent: 512
   decoder:
     kind: anchor
     hidden: [32, 32]
 train:
-  epochs: 100
+  epochs: 30
   optimizer: muon
-  learning_rate: 3.0e-3
+  learning_rate: 6.0e-3
   weight_decay: 0.01
   schedule: linear
   warmup: 0.02

@@ -102,7 +102,12 @@ def test_a_bad_point_spoils_its_own_pair_only(bad, side, options):
 
 @pytest.mark.parametrize(
     ("a", "b", "cause"),
-    [((0, 3), (4, 3), "a is empty"), ((4, 3), (3,), "b must have shape"), ((4, 3), (4, 2), "coordinates"), ((2, 4, 3), (3, 4, 3), "broadcast")],
+    [
+        ((0, 3), (4, 3), "a is empty"),
+        ((4, 3), (3,), "b must have shape"),
+        ((4, 3), (4, 2), "coordinates"),
+        ((2, 4, 3), (3, 4, 3), "broadcast"),
+    ],
 )
 def test_bad_shapes_are_named(a, b, cause):
     with pytest.raises(ValueError, match=cause):

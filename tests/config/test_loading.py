@@ -13,25 +13,41 @@ def from_text(tmp_path, text, encoding="utf-8"):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_reads_configs_as_people_type_them(tmp_path, encoding):
-    text = "train:\r\n  learning_rate: 3e-4\r\n  epochs: '7'\r\nmodel:\r\ndata.path: café 1\r\noutput: 2024\r\n"
+    text = (
+        "train:\r\n  learning_rate: 3e-4\r\n  epochs: '7'\r\nmodel:\r\ndata.path: café 1\r\noutput: 2024\r\n"
+    )
     config = from_text(tmp_path, text, encoding)
     assert (config.train.learning_rate, config.train.epochs) == (3e-4, 7)
     assert (config.data.path, config.output) == ("café 1", "2024")
 
 
 def test_overrides_win_and_may_be_text():
-    overrides = {"train.epochs": "2", "model": {"decoder": {"hidden": "[4, 5]"}}, "data.classes": "[bed, 03001627]"}
+    overrides = {
+        "train.epochs": "2",
+        "model": {"decoder": {"hidden": "[4, 5]"}},
+        "data.classes": "[bed, 03001627]",
+    }
     config = load_config("noise_add_10k", overrides)
-    assert (config.train.epochs, config.model.decoder.hidden, config.model.decoder.kind) == (2, [4, 5], "noise_add")
+    assert (config.train.epochs, config.model.decoder.hidden, config.model.decoder.kind) == (
+        2,
+        [4, 5],
+        "noise_add",
+    )
     assert config.data.classes == ["bed", "03001627"]
 
 
 def test_class_names_stay_as_typed(tmp_path):
-    assert from_text(tmp_path, "data:\n  classes: [03001627, no, 1e3]").data.classes == ["03001627", "no", "1e3"]
+    assert from_text(tmp_path, "data:\n  classes: [03001627, no, 1e3]").data.classes == [
+        "03001627",
+        "no",
+        "1e3",
+    ]
 
 
 def test_a_dumped_config_loads_equal(tmp_path):
-    config = load_config("default", {"data.classes": ["null", "007"], "train.xla": False, "train.weight_decay": 1e-7})
+    config = load_config(
+        "default", {"data.classes": ["null", "007"], "train.xla": False, "train.weight_decay": 1e-7}
+    )
     assert from_text(tmp_path, dump_config(config)) == config
 
 

@@ -16,7 +16,14 @@ def test_matches_the_plain_keras_layers(offset):
         variable.assign(rng.normal(size=variable.shape))
     dense = keras.layers.Dense(7, dtype="float64")
     norm = keras.layers.BatchNormalization(momentum=0.9, epsilon=1e-5, dtype="float64")
-    plain = keras.Sequential([keras.Input((50, 5), dtype="float64"), dense, norm, keras.layers.PReLU(shared_axes=[1], dtype="float64")])
+    plain = keras.Sequential(
+        [
+            keras.Input((50, 5), dtype="float64"),
+            dense,
+            norm,
+            keras.layers.PReLU(shared_axes=[1], dtype="float64"),
+        ]
+    )
     ours = [block.kernel, block.bias, block.gamma, block.beta, block.slope]
     for theirs, variable in zip(plain.trainable_weights, ours, strict=True):
         theirs.assign(np.reshape(variable.numpy(), theirs.shape))

@@ -30,4 +30,9 @@ def test_a_preset_has_the_papers_size_and_recipe(name, count):
     config = load_config(name)
     assert sum(np.prod(weight.shape) for weight in build_model(config).trainable_weights) == count
     train = config.train
-    assert (train.epochs, train.optimizer, train.learning_rate, train.decay_at) == (100, "adam", 1e-3, [0.5, 0.8])
+    assert (train.epochs, train.optimizer, train.learning_rate, train.decay_at) == (
+        100,
+        "adam",
+        1e-3,
+        [0.5, 0.8],
+    )

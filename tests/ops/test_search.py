@@ -21,6 +21,8 @@ def test_k_nearest_matches_brute_force(k):
     rng = np.random.default_rng(0)
     for n, q in [(20, 1), (33, 129), (3001, 700)]:
         # Densities that differ a thousandfold, far from the origin.
-        references, queries = (rng.normal(size=(m, 3)) * rng.choice([0.01, 1, 10], (m, 1)) + 5e6 for m in (n, q))
+        references, queries = (
+            rng.normal(size=(m, 3)) * rng.choice([0.01, 1, 10], (m, 1)) + 5e6 for m in (n, q)
+        )
         expected = np.square(queries[:, None] - references).sum(-1).argsort(1)[:, :k]
         np.testing.assert_array_equal(search(references, queries), expected)

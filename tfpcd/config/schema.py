@@ -31,6 +31,7 @@ class DataConfig:
         num_points: Points in each target and output.
         input_points: Points in each input, a subset of the target. Without it, the whole target.
         train_input_points: Input sizes that training steps take in turn, instead of input_points.
+        separate_target: Train against points that are not in the input, so that copying it gains nothing.
         curvature_fraction: The part of the input drawn in proportion to curvature.
         up: The axis that points up, for pictures and for turning. It is y in ShapeNet and z in ModelNet.
         mirror: Augment by mirroring x.
@@ -53,6 +54,7 @@ class DataConfig:
     num_points: PositiveInt = 1024
     input_points: PositiveInt | None = None
     train_input_points: list[PositiveInt] = field(default_factory=list)
+    separate_target: bool = False
     curvature_fraction: Fraction = 0.0
     up: Literal["y", "z"] = "z"
     mirror: bool = False

@@ -27,7 +27,9 @@ def _area(mesh: Mesh) -> float:
 def _closest(mesh: Mesh, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nearest point of the mesh to each point, and its face."""
     faces = np.ascontiguousarray(mesh.faces, np.int64)
-    _, face, weights = point_cloud_utils.closest_points_on_mesh(points, np.ascontiguousarray(mesh.vertices), faces)
+    _, face, weights = point_cloud_utils.closest_points_on_mesh(
+        points, np.ascontiguousarray(mesh.vertices), faces
+    )
     closest = np.einsum("qc,qcd->qd", weights, mesh.vertices[faces[face]])
     return np.where(np.isfinite(closest), closest, points), face  # A face with no area gives no weights.
 
@@ -62,7 +64,9 @@ def _scan(mesh: Mesh, count: int, spacing: float, rng: Rng) -> tuple[np.ndarray,
         cells = np.floor(truth / step + shift)
         nodes = cells[np.unique(cells @ [1, 2**16, 2**32], return_index=True)[1]] + 0.5 - shift
         chosen = _closest(mesh, (nodes + rng.choice([0, 0.25]) * rng.uniform(-1, 1, nodes.shape)) * step)[0]
-        chosen = chosen[np.unique(np.floor(chosen / step * 2 + shift) @ [1, 2**16, 2**32], return_index=True)[1]]
+        chosen = chosen[
+            np.unique(np.floor(chosen / step * 2 + shift) @ [1, 2**16, 2**32], return_index=True)[1]
+        ]
         points = chosen if len(chosen) >= SCAN_POINTS else points
     return points, truth[: _POOL * count], areas[: _POOL * count] * max(len(truth) / (_POOL * count), 1)
 

@@ -55,6 +55,8 @@ class ShapeExamples:
         if config.curvature_fraction:
             curved = round(size * config.curvature_fraction)
             rows = rows[_curved_first(self.dataset.curvature(index)[rows], curved, rng)]
+        if step is not None and config.separate_target:
+            rows = _separate(rows[:size], len(cloud), config.num_points, rng)
         points = cloud.take(rows, axis=0)
         if step is not None:
             points = self._augment(points, rng)
@@ -64,7 +66,11 @@ class ShapeExamples:
         if config.normals == "estimated" and len(np.unique(rows[:size])) >= 3:
             # The stored normals were fitted to the whole shape, which a user's sparse input does not have.
             inputs[:, 3:6] = estimate_normals(inputs[:, :3])
-        return {"input": inputs, "target": points[:, :3], "seed": rng.integers(2**31, size=())}
+        return {
+            "input": inputs,
+            "target": points[-config.num_points :, :3],
+            "seed": rng.integers(2**31, size=()),
+        }
 
     def _augment(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         config = self.config
@@ -82,6 +88,16 @@ class ShapeExamples:
             normals = points[:, 3:6] @ np.linalg.inv(matrix).T
             points[:, 3:6] = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
         return points
+
+
+def _separate(inputs: np.ndarray, total: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """As many rows as `inputs`, then `count` other rows. At least a quarter of the cloud is left for those."""
+    given = inputs[: max(3 * total // 4, 1)]
+    free = np.ones(total, bool)
+    free[given] = False
+    return np.concatenate(
+        [np.resize(given, len(inputs)), np.resize(rng.permutation(np.flatnonzero(free)), count)]
+    )
 
 
 def _curved_first(curvature: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

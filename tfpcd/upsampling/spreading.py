@@ -8,11 +8,11 @@ from tfpcd.ops.neighbourhoods import offsets_to
 
 SPRINGS = 8
 # A spring's rest length, in square roots of the area a point. A hexagonal lattice has 1.07.
-_REST, _RATE = 1.25, 0.3
+_REST, _RATE = 1.1, 0.3
 
 
 def push_apart(
-    free: tf.Tensor, pins: tf.Tensor, near: tf.Tensor, spacing: tf.Tensor, steps: int
+    free: tf.Tensor, pins: tf.Tensor, near: tf.Tensor, spacing: tf.Tensor, normals: tf.Tensor, steps: int
 ) -> tf.Tensor:
     """Moves `[M, 3]` free points away from each other and from `[P, 3]` pins.
 
@@ -21,6 +21,7 @@ def push_apart(
         pins: float64, which stay.
         near: `[M, SPRINGS]` neighbours of each free point, as rows of the free points and then the pins.
         spacing: `[M]`, the square root of the area that each should get.
+        normals: `[M, 3]`. Points slide across these, since pushed along them they would leave the surface.
         steps: How many times.
     """
     # Coordinates come first, so that the arithmetic runs along long rows.
@@ -28,7 +29,7 @@ def push_apart(
     near, padding = tf.transpose(near), [[0, tf.shape(pins)[0]]]
     # On a line or a thin rod, neighbours are much nearer than the area suggests.
     rest = _REST * tf.minimum(spacing, 1.5 * tf.sqrt(tf.reduce_sum(tf.square(offsets[:, 5]), 0)))
-    offsets = tf.unstack(offsets)
+    offsets, normals = tf.unstack(offsets), tf.unstack(normals, axis=1)
 
     def step(*moved: tf.Tensor) -> Any:
         apart = [
@@ -37,7 +38,9 @@ def push_apart(
         ]
         inverse = tf.math.rsqrt(tf.add_n([tf.square(axis) for axis in apart]) + 1e-36)
         squeeze = tf.nn.relu(rest * inverse - 1)
-        return [by - _RATE * tf.reduce_sum(squeeze * axis, 0) for by, axis in zip(moved, apart, strict=True)]
+        push = [-_RATE * tf.reduce_sum(squeeze * axis, 0) for axis in apart]
+        lift = tf.add_n([along * normal for along, normal in zip(push, normals, strict=True)])
+        return [by + along - lift * normal for by, along, normal in zip(moved, push, normals, strict=True)]
 
     start = [tf.zeros_like(rest)] * 3
     moved = tf.while_loop(

@@ -10,7 +10,9 @@ from tfpcd.ops.neighbourhoods import neighbourhoods, offsets_to, squared_length
 from tfpcd.upsampling.search import Search
 
 # In standard deviations of the cell. The corner of a square lies at 2.45.
-_CELL_REACH = 2.8
+_CELL_REACH = 2.5
+# An expected error, in spacings, up to which a projection is trusted, and how fast trust falls beyond it.
+_SURE, _RETREAT = 0.06, 2.0
 
 
 class Surface:
@@ -20,6 +22,7 @@ class Surface:
         hoods: The neighbourhoods.
         area: `[N]`, each cell's.
         centres: `[N, 3]` float64, each cell's mean.
+        normals: `[N, 3]`, of either sign.
         roots: `[N, 3, 3]`, which take vectors of unit covariance to offsets from those.
     """
 
@@ -33,6 +36,7 @@ class Surface:
         self.to_cloud = hoods.axes * hoods.scale[:, None, None]
         self.area = tf.exp(tf.clip_by_value(cells.log_area, -5, 3)) * tf.square(hoods.scale)
         self.centres = points + tf.cast(tf.linalg.matvec(self.to_cloud, cells.mean), tf.float64)
+        self.normals = tf.linalg.matvec(hoods.axes, cells.normal)
         self.roots = self.to_cloud @ cells.root
 
     def owners(self, queries: tf.Tensor, count: int = 1) -> tf.Tensor:
@@ -63,12 +67,16 @@ class Surface:
                 tf.gather(part, rows) for part in (cells.foot, cells.normal, hoods.extent, cells.condition)
             )
             move, log_error = self.network.decoder.project(local, *described)
+            if votes > 1:
+                # Where the network is unsure, the point falls back towards the foot, which is surely near.
+                doubt = tf.clip_by_value((tf.exp(log_error) - _SURE) * _RETREAT, 0, 0.8)[..., None]
+                move += doubt * (tf.gather(cells.foot, rows)[:, None] - local - move)
             move = tf.reshape(tf.matmul(move * scale, axes, transpose_b=True), [-1, votes, 3])
             if votes == 1:
                 return move[:, 0]
             # A cell counts by its expected error, and less for a point that lies far outside it.
             distances = tf.reshape(squared_length(local), [-1, votes])
-            trust = -2 * tf.reshape(log_error, [-1, votes]) - 1.5 * distances
+            trust = -2 * tf.reshape(log_error, [-1, votes]) - distances
             return (tf.nn.softmax(trust)[:, None] @ move)[:, 0]
 
         return queries + tf.cast(map_chunks(piece, tf.shape(queries)[0], 4096 // votes), tf.float64)
