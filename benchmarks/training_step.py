@@ -96,7 +96,7 @@ def measure(preset, folder):
         small = config.model.encoder.latent < 256
         functions = {"tfpcd": ours, "torch": theirs, "product": lambda: product(left, right)}
         ms = race(functions, rounds=4 if small else 2, repeats=4 if small else 2)
-    # Three products a layer: forward, and the gradients of the kernel and the input. Points and noise need none.
+    # Three products a layer: forward, and the gradients of kernel and input. A first layer needs two.
     stacks = trainer.model.encoder.network.blocks, trainer.model.decoder.network.blocks
     flops = (
         2
@@ -107,8 +107,10 @@ def measure(preset, folder):
     )
     rate, peak = flops / ms["tfpcd"] / 1e6, 2 * rows * 512**2 / ms["product"] / 1e6
     print(
-        f"{preset}: tfpcd {ms['tfpcd']:.0f} ms, PyTorch {ms['torch']:.0f} ms ({ms['torch'] / ms['tfpcd']:.2f}x); "
-        f"{rate:.0f} of {peak:.0f} GFLOP/s ({rate / peak:.0%}); waiting for input {np.median(waits) / ms['tfpcd']:.1%}"
+        f"{preset}: tfpcd {ms['tfpcd']:.0f} ms, PyTorch {ms['torch']:.0f} ms "
+        f"({ms['torch'] / ms['tfpcd']:.2f}x); "
+        f"{rate:.0f} of {peak:.0f} GFLOP/s ({rate / peak:.0%}); "
+        f"waiting for input {np.median(waits) / ms['tfpcd']:.1%}"
     )
 
 

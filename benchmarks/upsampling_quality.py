@@ -21,7 +21,7 @@ from tfpcd.datasets.sources import list_entries  # noqa: E402
 from tfpcd.evaluation.scans import scan_scores, score_scans  # noqa: E402
 from tfpcd.geometry.baselines import midpoint_upsample  # noqa: E402
 from tfpcd.geometry.cloud import Mesh  # noqa: E402
-from tfpcd.metrics import cloud_distances, compare_clouds  # noqa: E402
+from tfpcd.metrics import compare_clouds  # noqa: E402
 
 CASES = [("input", 4), ("input_random", 4), ("input_noisy", 4), ("input", 16)]
 
@@ -62,15 +62,11 @@ def scans(*paths):
     for path in paths:
         points = np.random.default_rng(0).permutation(tfpcd.read_cloud(path).points)
         given, held = np.split(points, [len(points) // 4])
-        print(
-            f"{Path(path).name}, in its units: Chamfer to the held-out points, mean distance from them, Chamfer to all"
-        )
+        print(f"{Path(path).name}, in its units: Chamfer to the held-out points, and to all points")
         outputs = {"tfpcd": tfpcd.upsample(given, 4), "midpoint": midpoint_upsample(given, 4 * len(given))}
         for method, output in outputs.items():
             chamfers = [compare_clouds(output, truth, 1)["chamfer"] for truth in (held, points)]
-            print(
-                f"  {method:<10} {chamfers[0]:.4g}  {cloud_distances(held, output).mean():.4g}  {chamfers[1]:.4g}"
-            )
+            print(f"  {method:<10} {chamfers[0]:.4g}  {chamfers[1]:.4g}")
 
 
 if __name__ == "__main__":

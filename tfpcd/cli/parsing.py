@@ -76,4 +76,4 @@ def _describe_settings(parser: ArgumentParser, command: str, own: set[str]) -> N
     if command in ("evaluate", "noise"):
         parser.add_class_arguments(DataConfig, "data")
     else:
-        parser.add_class_arguments(Config, skip=own)
+        parser.add_class_arguments(Config, skip={*own})

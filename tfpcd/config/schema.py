@@ -1,15 +1,19 @@
 """Every setting, with its type, default and meaning."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from jsonargparse.typing import ClosedUnitInterval as Fraction
 from jsonargparse.typing import PositiveInt, restricted_number_type
 
 from tfpcd.errors import UserError
 
-Amount = restricted_number_type("Amount", float, [(">=", 0), ("<", 1e30)])
-Seed = restricted_number_type("Seed", int, [(">=", 0), ("<", 2**31)])
+if TYPE_CHECKING:
+    Amount = float
+    Seed = int
+else:
+    Amount = restricted_number_type("Amount", float, [(">=", 0), ("<", 1e30)])
+    Seed = restricted_number_type("Seed", int, [(">=", 0), ("<", 2**31)])
 
 
 @dataclass

@@ -99,7 +99,7 @@ def simulate_scan(mesh: Mesh, neighbours: int, rng: Rng) -> dict[str, np.ndarray
 
     Returns:
         `points`; their nearest `neighbours`; `whole`, false where the cut took a neighbour away; each cell's
-        `area`, and its `mean` and `spread` (covariance) about the point; the point's `foot` on the surface and
+        `area`, and its `mean` and `spread` (covariance); the point's `foot` on the surface and
         the `normal` there; and `queries` near the cell with the `moves` that take them to the surface. All
         but `points` are offsets, in units of the scan's mean spacing.
     """

@@ -175,8 +175,8 @@ def _sheets(rng: Rng) -> Mesh:
     if rng.random() < 0.3:
         height += rng.uniform(0.05, 0.25) * np.clip(_waves(flat, 2, rng) * 12, -1, 1)
     vertices = np.column_stack([flat * [1, rng.uniform(0.4, 1)], height])
-    corner = np.arange(size * size).reshape(size, size)[:-1, :-1].reshape(-1, 1)
-    faces = np.concatenate([corner + [0, size, 1], corner + [1, size, size + 1]])
+    corner = np.arange(size * size, dtype=np.int64).reshape(size, size)[:-1, :-1].reshape(-1, 1)
+    faces: np.ndarray = np.concatenate([corner + [0, size, 1], corner + [1, size, size + 1]])
     for _ in range(rng.integers(0, 4)):
         offsets = vertices[faces].mean(1)[:, :2] - rng.uniform(-0.8, 0.8, 2)
         faces = faces[np.linalg.norm(offsets, ord=rng.choice([2, np.inf]), axis=1) > rng.uniform(0.2, 0.4)]

@@ -1,7 +1,7 @@
 """The upsampler's layers. They work in each point's own frame.
 
-Whatever they add to a position is scaled by the neighbourhood's extent along that axis. So flat stays flat and
-straight stays straight, whatever the weights.
+Whatever they add to a position is scaled by the neighbourhood's extent along that axis. So flat stays flat
+and straight stays straight, whatever the weights.
 
 Shapes: N points, K neighbours, Q queries a point, W the width of a code.
 """
@@ -82,7 +82,7 @@ class CellDecoder(keras.layers.Layer):
         self.built = True
 
     def call(self, code: tf.Tensor, extent: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
-        """The cell's `[N]` log area, `[N, 3]` mean and `[N, 3, 3]` root of its covariance, and its `condition`."""
+        """The cell's `[N]` log area, `[N, 3]` mean and `[N, 3, 3]` covariance root, and its `condition`."""
         log_area, mean, root = tf.split(self.outline(code), [1, 3, 6], -1)
         root = tf.gather(
             tf.pad(root + [0.25, 0, 0.25, 0, 0, 0.1], [[0, 0], [0, 1]]),

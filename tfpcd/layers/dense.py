@@ -51,7 +51,7 @@ class DenseBlock(keras.layers.Layer):
             raise ValueError(f'activation must be "prelu", "relu" or None, not {activation!r}.')
         self.units, self.activation, self.batch_norm, self.gain = units, activation, batch_norm, gain
 
-    def build(self, input_shape: Sequence[int]) -> None:
+    def build(self, input_shape: Sequence[Any]) -> None:
         def vector(name: str, value: float, **kwargs: Any) -> keras.Variable:
             constant = keras.initializers.Constant(value)
             return self.add_weight(

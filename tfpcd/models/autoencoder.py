@@ -47,7 +47,7 @@ class AutoEncoder(keras.Model):
         super().__init__(**{**kwargs, "autocast": False})
         self.encoder, self.decoder = encoder, decoder
 
-    def build(self, input_shape: Sequence[int]) -> None:
+    def build(self, input_shape: Sequence[Any]) -> None:
         self.channels = input_shape[-1]
         latent = self.encoder(keras.KerasTensor((None, None, self.channels)))
         self.latent_size = latent.shape[-1]

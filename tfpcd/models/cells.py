@@ -52,7 +52,8 @@ class CellNetwork(keras.Model):
     def encode(self, hoods: Neighbourhoods, chunked: bool = True) -> tuple[Cells, list[Any]]:
         """Each point's cell, and each round's guess at its foot and normal."""
         total = tf.shape(hoods.scale)[0]
-        last, guesses = None, []
+        last: Any = None
+        guesses = []
         for stage in self.stages:
             shared = None if last is None else self._shared(hoods, *last[1:])
             piece = functools.partial(self._round, stage, hoods, last, shared)
@@ -98,7 +99,7 @@ class CellNetwork(keras.Model):
         return stage(tf.clip_by_value(tf.stack(features, -1), -8, 8), context, state, own.extent)
 
     def score(self, batch: Mapping[str, tf.Tensor], training: bool) -> dict[str, tf.Tensor]:
-        """The `[B]` losses of a batch of `geometry.scanning.simulate_scan`'s scans, in units of the spacing."""
+        """The `[B]` losses of a batch of scans from `simulate_scan`, in units of the spacing."""
         scans, size = tf.shape(batch["points"])[0], batch["points"].shape[1]
         batch = {**batch, "neighbours": batch["neighbours"] + size * tf.range(scans)[:, None, None]}
         flat = {name: tf.reshape(values, [-1, *values.shape[2:]]) for name, values in batch.items()}

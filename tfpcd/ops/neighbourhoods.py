@@ -35,7 +35,7 @@ class Neighbourhoods(NamedTuple):
 
 
 def offsets_to(points: tf.Tensor, indices: tf.Tensor, origins: tf.Tensor) -> tf.Tensor:
-    """`[Q, K, 3]` float32 offsets from `[Q, 3]` origins to `points[indices]`, subtracted in their own type."""
+    """`[Q, K, 3]` float32 offsets from `[Q, 3]` origins to `points[indices]`, subtracted at full width."""
     flat = tf.reshape(tf.gather(points, indices), [-1, 3 * indices.shape[1]])
     # One long row a point is several times faster than broadcasting over rows of three.
     offsets = flat - tf.tile(origins, [1, indices.shape[1]])

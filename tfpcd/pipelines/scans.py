@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -37,13 +38,13 @@ _HELD_OUT = 64
 
 
 class ScanExamples:
-    """`generated_shapes` training scans and a few more that validate and test, each turned anew at every draw.
+    """`generated_shapes` training scans, and a few that validate and test. Each draw turns one anew.
 
     With meshes, the three sets of scans are of three separate sets of meshes, unless there are too few.
     """
 
     channels = 3
-    spec = {
+    spec: Mapping[str, tf.TensorSpec] = {
         **{name: tf.TensorSpec([SCAN_POINTS, *shape]) for name, shape in _VECTORS.items()},
         **{name: tf.TensorSpec([SCAN_POINTS]) for name in ("whole", "area")},
         "spread": tf.TensorSpec([SCAN_POINTS, 3, 3]),

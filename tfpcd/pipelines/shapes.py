@@ -91,7 +91,7 @@ class ShapeExamples:
 
 
 def _separate(inputs: np.ndarray, total: int, count: int, rng: np.random.Generator) -> np.ndarray:
-    """As many rows as `inputs`, then `count` other rows. At least a quarter of the cloud is left for those."""
+    """As many rows as `inputs`, then `count` other rows. A quarter of the cloud or more is left for those."""
     given = inputs[: max(3 * total // 4, 1)]
     free = np.ones(total, bool)
     free[given] = False

@@ -48,7 +48,7 @@ class TrainedAutoEncoder:
         return (latent, center, scale) if points.ndim == 3 else (latent[0], center[0], scale[0])
 
     def decode(self, latent: Any, num_points: int | None = None, seed: Any = 0) -> np.ndarray:
-        """Points in the unit frame, from an `(L,)` or `(B, L)` latent. `seed` is one integer or one a shape."""
+        """Points in the unit frame, from an `(L,)` or `(B, L)` latent. `seed` may be one a shape."""
         latent, decoder = np.asarray(latent, np.float32), self.network.decoder
         size = self.network.latent_size
         if latent.ndim not in (1, 2) or latent.shape[-1] != size or not np.isfinite(latent).all():

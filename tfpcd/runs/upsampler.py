@@ -1,5 +1,6 @@
 """A trained upsampler behind a NumPy interface."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -31,10 +32,9 @@ class TrainedUpsampler:
         self.run, self.network = run, network
         scalar = tf.TensorSpec([], tf.int32)
         spec = [tf.TensorSpec([None, 3], tf.float64), tf.TensorSpec([None], tf.bool), scalar, scalar]
+        steps = functools.partial(densify, network, search=kd_tree_search)
         self._densify = {
-            keep: tf.function(
-                lambda *args, keep=keep: densify(network, *args, keep, kd_tree_search), spec, False
-            )
+            keep: tf.function(functools.partial(steps, keep_input=keep), spec, autograph=False)
             for keep in (False, True)
         }
 

@@ -15,7 +15,7 @@ from tfpcd.serving.signatures import autoencoder_signatures, upsampler_signature
 from tfpcd.upsampling.graph import MAX_GRAPH_POINTS
 
 MAX_INPUT_POINTS, MAX_OUTPUT_POINTS = 1_000_000, 4_000_000
-# The upsampler holds all its output's candidates at once.
+# The upsampler holds its whole output and each point's neighbours at once.
 MAX_UPSAMPLED_POINTS = 16 * MAX_GRAPH_POINTS
 
 

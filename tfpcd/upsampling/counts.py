@@ -35,7 +35,7 @@ def output_count(inputs: int, ratio: float | None, num_points: int | None) -> in
         raise UserError(f"num_points is {count:,}, fewer than its {inputs:,} points.")
     if count > MAX_OUTPUT_POINTS or count > MAX_RATIO * inputs:
         raise UserError(
-            f"{count:,} points from {inputs:,} is past the limits: {MAX_OUTPUT_POINTS:,} points, and a ratio of "
-            f"{MAX_RATIO:,}."
+            f"{count:,} points from {inputs:,} is past the limits: {MAX_OUTPUT_POINTS:,} points, "
+            f"and a ratio of {MAX_RATIO:,}."
         )
     return count

@@ -144,8 +144,8 @@ def _relax(surface: Surface, points: _Points, pins: tf.Tensor, spacing: tf.Tenso
         rows = tf.range(tf.maximum(tf.shape(everything)[0], SPRINGS + 1)) % tf.shape(everything)[0]
         near = tf.gather(rows, search(tf.gather(everything, rows), positions, SPRINGS + 1)[:, 1:])
         for run, steps in enumerate(runs, 1):
-            local = (tf.gather(part, owners[:, 0]) for part in (spacing, surface.normals))
-            positions = push_apart(positions, pins, near, *local, steps)
+            apart, normals = (tf.gather(part, owners[:, 0]) for part in (spacing, surface.normals))
+            positions = push_apart(positions, pins, near, apart, normals, steps)
             owners = surface.owners(positions, _VOTES if (number, run) == (len(_SCHEDULE), len(runs)) else 1)
             positions = surface.project(surface.confine(positions, owners[:, 0]), owners)
     return _Points(positions, owners[:, 0], points.core)

@@ -7,8 +7,8 @@ import numpy as np
 from tfpcd.geometry.neighbours import Tree
 
 _MOST_INPUTS, _MOST_OUTPUTS, _FEWEST_INPUTS = 60_000, 300_000, 512
-# One point in so many is a landmark. A tile's margin is what belongs to its landmarks' nearest landmarks, which
-# is about 10 spacings wide whatever the density.
+# One point in so many is a landmark. A tile's margin is what belongs to its landmarks' nearest landmarks,
+# which is about 10 spacings wide whatever the density.
 _LANDMARK_EVERY, _MARGIN = 16, 20
 
 
