@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from tfpcd.ops.neighbourhoods import Neighbourhoods
 
-_DIFFUSION_STEPS = 16
+_DIFFUSION_STEPS = 8
 
 
 def _links(hoods: Neighbourhoods, core: tf.Tensor) -> tf.Tensor:

@@ -1,7 +1,5 @@
 """The surface that a cell network reads from a scan."""
 
-from typing import Any
-
 import tensorflow as tf
 
 from tfpcd.models.cells import CellNetwork
@@ -12,7 +10,9 @@ from tfpcd.upsampling.search import Search
 # In standard deviations of the cell. The corner of a square lies at 2.45.
 _CELL_REACH = 2.5
 # An expected error, in spacings, up to which a projection is trusted, and how fast trust falls beyond it.
-_SURE, _RETREAT = 0.06, 2.0
+_SURE, _RETREAT = 0.04, 16.0
+# How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
+_OVERHANG = 0.5
 
 
 class Surface:
@@ -23,6 +23,7 @@ class Surface:
         area: `[N]`, each cell's.
         centres: `[N, 3]` float64, each cell's mean.
         normals: `[N, 3]`, of either sign.
+        bounds: The `[N, 3]` corners of the box, in its own frame, that each cell stays in.
         roots: `[N, 3, 3]`, which take vectors of unit covariance to offsets from those.
     """
 
@@ -33,11 +34,13 @@ class Surface:
         # A point is loose too if hardly any other counts it as a neighbour.
         listed = tf.math.bincount(indices[:, 1:], minlength=tf.shape(points)[0])
         self.hoods = hoods._replace(loose=hoods.loose | (listed < 2))
-        self.to_cloud = hoods.axes * hoods.scale[:, None, None]
+        to_cloud = hoods.axes * hoods.scale[:, None, None]
         self.area = tf.exp(tf.clip_by_value(cells.log_area, -5, 3)) * tf.square(hoods.scale)
-        self.centres = points + tf.cast(tf.linalg.matvec(self.to_cloud, cells.mean), tf.float64)
+        self.centres = points + tf.cast(tf.linalg.matvec(to_cloud, cells.mean), tf.float64)
         self.normals = tf.linalg.matvec(hoods.axes, cells.normal)
-        self.roots = self.to_cloud @ cells.root
+        overhang = _OVERHANG * hoods.extent[:, 1:2]
+        self.bounds = tf.reduce_min(hoods.offsets, 1) - overhang, tf.reduce_max(hoods.offsets, 1) + overhang
+        self.roots = to_cloud @ cells.root
 
     def owners(self, queries: tf.Tensor, count: int = 1) -> tf.Tensor:
         """The `[M, count]` cells nearest each query. Loose points have none."""
@@ -53,30 +56,29 @@ class Surface:
         return queries - tf.cast(offsets * tf.nn.relu(1 - inside)[:, None], tf.float64)
 
     def project(self, queries: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
-        """Moves `[M, 3]` points onto the surface, by a vote of their `[M, V]` owners."""
+        """Moves `[M, 3]` points onto the surface: by one owner each, or warily by a vote of `[M, V]`."""
         hoods, cells, votes = self.hoods, self.cells, owners.shape[1]
 
-        def piece(start: tf.Tensor, stop: tf.Tensor) -> Any:
+        def piece(start: tf.Tensor, stop: tf.Tensor) -> tf.Tensor:
             rows = tf.reshape(owners[start:stop], [-1])
-            offsets = tf.reshape(
-                -offsets_to(self.points, owners[start:stop], queries[start:stop]), [-1, 1, 3]
-            )
+            offsets = -offsets_to(self.points, owners[start:stop], queries[start:stop])
             axes, scale = tf.gather(hoods.axes, rows), tf.gather(hoods.scale, rows)[:, None, None]
-            local = offsets @ axes / scale
-            described = (
-                tf.gather(part, rows) for part in (cells.foot, cells.normal, hoods.extent, cells.condition)
-            )
-            move, log_error = self.network.decoder.project(local, *described)
+            local = tf.reshape(offsets, [-1, 1, 3]) @ axes / scale
+            described = cells.foot, cells.normal, hoods.extent, cells.condition
+            move, log_error = self.network.decoder.project(local, *(tf.gather(d, rows) for d in described))
             if votes > 1:
-                # Where the network is unsure, the point falls back towards the foot, which is surely near.
-                doubt = tf.clip_by_value((tf.exp(log_error) - _SURE) * _RETREAT, 0, 0.8)[..., None]
-                move += doubt * (tf.gather(cells.foot, rows)[:, None] - local - move)
+                move = self._wary(local + move, log_error, rows) - local
             move = tf.reshape(tf.matmul(move * scale, axes, transpose_b=True), [-1, votes, 3])
             if votes == 1:
                 return move[:, 0]
             # A cell counts by its expected error, and less for a point that lies far outside it.
-            distances = tf.reshape(squared_length(local), [-1, votes])
-            trust = -2 * tf.reshape(log_error, [-1, votes]) - distances
-            return (tf.nn.softmax(trust)[:, None] @ move)[:, 0]
+            trust = tf.reshape(-2 * log_error - squared_length(local), [-1, 1, votes])
+            return (tf.nn.softmax(trust) @ move)[:, 0]
 
         return queries + tf.cast(map_chunks(piece, tf.shape(queries)[0], 4096 // votes), tf.float64)
+
+    def _wary(self, landed: tf.Tensor, log_error: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+        """Where the network is unsure, draws `[R, 1, 3]` local points back towards their cells' feet."""
+        foot, low, high = (tf.gather(part, rows)[:, None] for part in (self.cells.foot, *self.bounds))
+        doubt = _RETREAT * tf.nn.relu(tf.exp(log_error) - _SURE) * squared_length(landed - foot)
+        return tf.minimum(tf.maximum(foot + (landed - foot) / (1 + doubt)[..., None], low), high)

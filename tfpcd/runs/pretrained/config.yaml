@@ -3,7 +3,7 @@ init_from: null
 seed: 0
 data:
   path: null
-  generated_shapes: 1600
+  generated_shapes: 2872
   points_per_shape: 4096
   frame: sphere
   normals: none
@@ -45,13 +45,13 @@ model:
     activation: prelu
   cells:
     width: 128
-    stages: 3
+    stages: 4
 train:
-  epochs: 1
-  batch_size: 2
+  epochs: 22
+  batch_size: 4
   optimizer: muon
-  learning_rate: 0.005
-  weight_decay: 0.01
+  learning_rate: 0.004
+  weight_decay: 0.02
   schedule: linear
   decay_at:
   - 0.5
