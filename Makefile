@@ -5,7 +5,7 @@ demo: .venv/demo-ready
 	.venv/bin/python -m tfpcd.train --config demo --output runs/demo
 
 test: .venv/test-ready
-	.venv/bin/tox
+	PATH="$(CURDIR)/.venv/bin:$$PATH" tox
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

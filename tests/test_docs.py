@@ -30,7 +30,7 @@ def test_python_examples_run(code, tiny_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(tiny_run, "runs/demo")
     rng = np.random.default_rng(0)
-    for name in sorted(set(re.findall(r'"(?!dense|out)(\w+\.(?:laz|ply|xyz|pcd))"', code))):
+    for name in ("scan.laz", "chair.ply", "scans/a.xyz", "scans/b.pcd"):
         tfpcd.write_cloud(name, rng.random((200, 3)) * [1, 1, 0.01])
     Path("example.py").write_text(code, "utf-8")
     assert "tfpcd" in code and runpy.run_path("example.py")

@@ -109,3 +109,13 @@ def test_upsample_does_the_rest_of_a_folder_past_a_bad_file(run, tmp_path):
     status, _, err = run("upsample scans --ratio 2.5 --output dense")
     assert status == 1 and "a.xyz" in err and "too few points" in err
     assert np.load("dense/deep/b.npy").shape == (250, 3) and not (tmp_path / "dense/a.xyz").exists()
+
+
+def test_a_las_file_past_the_limit_is_refused_unread(run, monkeypatch):
+    tfpcd.write_cloud("scan.laz", ball())
+    monkeypatch.setattr("tfpcd.upsampling.counts.MAX_INPUT_POINTS", 299)
+    monkeypatch.setattr("tfpcd.api.upsampling.read_cloud", None)
+    assert (
+        "scan.laz. It has 300 points, and the limit is 299"
+        in run("upsample scan.laz --ratio 2 --output o.laz")[2]
+    )

@@ -145,7 +145,7 @@ def test_flat_stays_flat_and_borders_and_holes_stay(ratio, jitter):
     turn = Rotation.from_euler("xyz", [3, 2, 1]).as_matrix()
     dense = tfpcd.upsample(plate[np.linalg.norm(plate, axis=1) >= 7.5] @ turn, ratio=ratio) @ turn.T
     assert np.abs(dense[:, 2]).max() < 1e-3
-    assert 19.3 < np.abs(dense).max() < 21 and np.linalg.norm(dense, axis=1).min() > 6.5
+    assert 19.3 < np.abs(dense).max() < 21 + jitter and np.linalg.norm(dense, axis=1).min() > 6.5
 
 
 def test_a_line_stays_a_line():
@@ -187,3 +187,42 @@ def test_tiles_leave_no_seams(monkeypatch, keep_input):
 def test_impossible_requests_name_their_cause(scan, asked, cause):
     with pytest.raises(tfpcd.UserError, match=cause):
         tfpcd.upsample(scan, **asked)
+
+
+def test_an_invalid_row_at_the_origin_spoils_nothing():
+    dense = tfpcd.upsample(np.concatenate([sphere(1000, 0.02) + 5e6, [[0, 0, 0]]]), ratio=4)
+    ball = (dense[dense[:, 0] > 1] - 5e6) / 0.02
+    assert len(ball) == len(dense) - 1
+    assert cloud_distances(sphere(9000), ball).max() < 1.15 * (4 * np.pi / 4000) ** 0.5
+
+
+def test_a_haze_of_strays_makes_no_surface():
+    strays = np.random.default_rng(0).uniform([0, 0, 10], [40, 40, 40], (30, 3))
+    dense = tfpcd.upsample(np.concatenate([grid(np.arange(40), np.arange(40), 0.3), strays]), ratio=4)
+    above = dense[dense[:, 2] > 1]
+    assert len(above) <= 2 * len(strays) and np.median(cloud_distances(above, strays)) < 1e-6
+
+
+def test_small_patches_are_not_bridged():
+    patch = grid(np.arange(5), np.arange(3), 0.2)
+    scan = np.concatenate([patch, patch + [40, 0, 0]])
+    assert cloud_distances(tfpcd.upsample(scan, ratio=8), scan).max() < 1.5
+
+
+@pytest.mark.parametrize("copies", [2, 5, 15])
+def test_nearly_repeated_points_do_no_harm(copies):
+    scan = np.tile(sphere(500), (copies, 1))
+    dense = tfpcd.upsample(scan + np.random.default_rng(0).normal(0, 1e-4, scan.shape), num_points=8000)
+    assert cloud_distances(sphere(9000), dense).max() < 1.15 * (4 * np.pi / 8000) ** 0.5
+
+
+def test_noisy_scan_lines_are_filled_between():
+    lines = grid(np.arange(200), 20 * np.arange(8))
+    lines[:, 2] = np.random.default_rng(0).normal(0, 0.8, len(lines))
+    dense = tfpcd.upsample(lines, ratio=4)
+    assert np.quantile(cloud_distances(grid(np.arange(10, 190), np.arange(140)), dense), 0.99) < 3
+
+
+def test_generated_points_stay_marked_through_a_second_pass():
+    twice = tfpcd.upsample(tfpcd.upsample(tfpcd.Cloud(sphere(100)), 2), 16, keep_input=True)
+    assert len(twice) == 3200 and twice.attributes["synthetic"].all()

@@ -1,7 +1,8 @@
 """`upsample`, for files and for arrays."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from tfpcd.errors import UserError
 from tfpcd.files import check_free
 from tfpcd.geometry.cloud import Cloud
-from tfpcd.io import pair_outputs, read_cloud, write_cloud
+from tfpcd.io import pair_outputs, promised_points, read_cloud, write_cloud
 from tfpcd.progress import progress_bar
 from tfpcd.upsampling.counts import check_request, output_count
 
@@ -52,8 +53,18 @@ def upsample_cloud(
     """
     check_request(ratio, num_points)
     scan = cloud if isinstance(cloud, Cloud) else Cloud(cloud)
-    dense = _densify("the cloud", scan, ratio, num_points, lambda: _upsampler(model), seed, keep_input)
+    dense = _densify("the cloud", scan, ratio, num_points, model, seed, keep_input)
     return dense if isinstance(cloud, Cloud) else dense.points
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"Cannot upsample {name}. {error}") from None
+    except MemoryError:
+        raise UserError(f"Cannot upsample {name}. The result does not fit in memory.") from None
 
 
 def _densify(
@@ -61,16 +72,14 @@ def _densify(
     scan: Cloud,
     ratio: float | None,
     num_points: int | None,
-    model: Callable[[], Any],
+    model: Any,
     *options: Any,
 ) -> Cloud:
-    try:
+    with _naming(name):
         count = output_count(len(scan), ratio, num_points)
-        upsampler = model()
-        with progress_bar(f"Upsampling {name}", count) as advance:
-            return upsampler.upsample(scan, count, *options, advance)
-    except UserError as error:
-        raise UserError(f"Cannot upsample {name}. {error}") from None
+    upsampler = _upsampler(model)
+    with _naming(name), progress_bar(f"Upsampling {name}", count) as advance:
+        return upsampler.upsample(scan, count, *options, advance)
 
 
 def upsample(
@@ -104,10 +113,13 @@ def upsample(
         if Path(preview).suffix.lower() != ".png":
             raise UserError(f"preview must name a .png file, not {preview}.")
         check_free(preview, overwrite)
-    upsampler = functools.cache(lambda: _upsampler(model))
+    upsampler = None if model is None else _upsampler(model)
     files, failures, shown = [], [], dict[str, list[np.ndarray]]()
     for number, (source, target) in enumerate(pairs, 1):
         try:
+            if promised := promised_points(source):
+                with _naming(str(source)):
+                    output_count(promised, ratio, num_points)
             scan = read_cloud(source)
             name = f"{source} ({number} of {len(pairs)})" if len(pairs) > 1 else str(source)
             dense = _densify(name, scan, ratio, num_points, upsampler, seed, keep_input)

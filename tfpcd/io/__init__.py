@@ -2,7 +2,7 @@
 
 from tfpcd.io.formats import READABLE, WRITABLE
 from tfpcd.io.paths import check_writable, list_files, list_inputs, pair_outputs
-from tfpcd.io.reading import read_cloud, read_shape
+from tfpcd.io.reading import promised_points, read_cloud, read_shape
 from tfpcd.io.writing import write_cloud
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "list_files",
     "list_inputs",
     "pair_outputs",
+    "promised_points",
     "read_cloud",
     "read_shape",
     "write_cloud",

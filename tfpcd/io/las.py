@@ -58,6 +58,14 @@ def read(path: Path) -> Contents:
     return Contents(points, columns, metadata=metadata)
 
 
+def point_count(path: Path) -> int:
+    """What the header promises."""
+    with path.open("rb") as file:
+        head = file.read(255).ljust(255, b"\0")
+    offset, layout = (247, "<Q") if head[25] >= 4 else (107, "<I")
+    return int(struct.unpack_from(layout, head, offset)[0]) if head[:4] == b"LASF" else 0
+
+
 def _check_counts(path: Path) -> None:
     """laspy trusts the header's numbers of records, and would loop over billions of false ones."""
     with path.open("rb") as file:

@@ -1,5 +1,6 @@
 """Reading a file of any format into a cloud or a mesh."""
 
+import contextlib
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,15 @@ def read_cloud(path: PathLike) -> Cloud:
         UserError: The file is missing, of an unknown format, empty, cut off or malformed.
     """
     return _cloud(Path(path), _read(Path(path)))
+
+
+def promised_points(path: PathLike) -> int:
+    """The count in a LAS or LAZ header, since those files can be slow to read. Otherwise 0."""
+    if Path(path).suffix.lower() not in (".las", ".laz"):
+        return 0
+    with contextlib.suppress(OSError):  # Reading the file names the cause.
+        return int(module_for(Path(path)).point_count(Path(path)))
+    return 0
 
 
 def read_shape(path: PathLike) -> Mesh | Cloud:

@@ -52,11 +52,13 @@ def neighbourhoods(points: tf.Tensor, indices: tf.Tensor) -> Neighbourhoods:
     """From `[N, 3]` distinct points and the `[N, K]` indices of their nearest, nearest first."""
     offsets = offsets_to(points, indices, points)
     distances = tf.sqrt(squared_length(offsets))
-    joined = distances <= _GAP * tf.gather(distances[:, -1], indices)
+    joined = distances <= _GAP * tf.gather(tf.reduce_max(distances, 1), indices)
     # A sparse point beside a dense region keeps the dense points that are no farther than its own kind.
     kept = distances <= 1.5 * tf.reduce_max(tf.where(joined, distances, 0), 1, keepdims=True)
     loose = tf.reduce_sum(tf.cast(joined, tf.int32), 1) < 4
     kept |= loose[:, None]
+    # The point itself may stand in for neighbours that the caller left out. It counts once.
+    kept &= (distances > 0) | (tf.range(indices.shape[1]) == 0)
     weights = tf.cast(kept, tf.float32)
     count = tf.reduce_sum(weights, 1)
     scale = tf.maximum(tf.reduce_sum(weights * distances, 1) / count / 1.65, 1e-18)

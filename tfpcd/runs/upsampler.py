@@ -84,7 +84,8 @@ class TrainedUpsampler:
         attributes = {name: values[sources] for name, values in cloud.attributes.items()}
         if keep_input:
             made = np.arange(total, dtype=np.int32) >= kept
-            attributes["synthetic"] = made | np.asarray(attributes.get("synthetic", False), bool)
+            before = attributes.get("synthetic", cloud.metadata.get("generated", False))
+            attributes["synthetic"] = made | np.asarray(before, bool)
         elif "synthetic" in attributes:
             attributes["synthetic"] = np.ones(total, bool)
         return Cloud(output, attributes, {**cloud.metadata, "generated": not keep_input})

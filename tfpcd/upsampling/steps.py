@@ -11,9 +11,9 @@ import tensorflow as tf
 from tfpcd.models.cells import CellNetwork
 from tfpcd.ops import noise
 from tfpcd.upsampling.budget import even_out, rounding_order, whole_counts
-from tfpcd.upsampling.lines import thin_lines
 from tfpcd.upsampling.search import Search
 from tfpcd.upsampling.spreading import SPRINGS, push_apart
+from tfpcd.upsampling.support import choose_support
 from tfpcd.upsampling.surface import Surface
 
 # Springs even out only what is near. So high ratios go in levels: the first has up to 6 points a cell, and
@@ -55,7 +55,7 @@ def densify(
     origin = points[0]
     size = tf.reduce_max(tf.abs(points - origin))
     unit = (points - origin) / size
-    rows, indices, stand_in = thin_lines(unit, search)
+    rows, indices, stand_in = choose_support(unit, search)
     surface = Surface(network, tf.gather(unit, rows), indices, search)
     hoods, cells = surface.hoods, tf.size(rows)
 

@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from tfpcd.models.cells import CellNetwork
 from tfpcd.ops.chunks import map_chunks
-from tfpcd.ops.neighbourhoods import neighbourhoods, offsets_to, squared_length
+from tfpcd.ops.neighbourhoods import Neighbourhoods, neighbourhoods, offsets_to, squared_length
 from tfpcd.upsampling.search import Search
 
 # In standard deviations of the cell. The corner of a square lies at 2.45.
@@ -13,6 +13,15 @@ _CELL_REACH = 2.5
 _SURE, _RETREAT = 0.04, 16.0
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
 _OVERHANG = 0.5
+
+
+def _strays(hoods: Neighbourhoods, indices: tf.Tensor) -> tf.Tensor:
+    """`[N]`: points that hardly any other counts as a neighbour, or that float thinly near a surface."""
+    listed = tf.math.bincount(indices[:, 1:], minlength=tf.shape(indices)[0])
+    finest = hoods.scale
+    for _ in range(2):
+        finest = tf.reduce_min(tf.gather(finest, indices), 1)
+    return (listed < 2) | ((hoods.scale > 5 * finest) & (hoods.extent[:, 2] > 0.3 * hoods.extent[:, 0]))
 
 
 class Surface:
@@ -31,9 +40,7 @@ class Surface:
         self.network, self.points, self.search = network, points, search
         hoods = neighbourhoods(points, indices)
         self.cells = cells = network.encode(hoods)[0]
-        # A point is loose too if hardly any other counts it as a neighbour.
-        listed = tf.math.bincount(indices[:, 1:], minlength=tf.shape(points)[0])
-        self.hoods = hoods._replace(loose=hoods.loose | (listed < 2))
+        self.hoods = hoods._replace(loose=hoods.loose | _strays(hoods, indices))
         to_cloud = hoods.axes * hoods.scale[:, None, None]
         self.area = tf.exp(tf.clip_by_value(cells.log_area, -5, 3)) * tf.square(hoods.scale)
         self.centres = points + tf.cast(tf.linalg.matvec(to_cloud, cells.mean), tf.float64)
@@ -50,10 +57,14 @@ class Surface:
 
     def confine(self, queries: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
         """Draws `[M, 3]` points that lie far outside their `[M]` cells back in, so that borders stay."""
-        offsets = tf.cast(queries - tf.gather(self.centres, owners), tf.float32)
-        spread = tf.linalg.matvec(tf.gather(self.roots, owners), offsets, transpose_a=True)
-        inside = tf.math.divide_no_nan(_CELL_REACH * tf.sqrt(squared_length(spread)), squared_length(offsets))
-        return queries - tf.cast(offsets * tf.nn.relu(1 - inside)[:, None], tf.float64)
+        offsets, scale = (
+            queries - tf.gather(self.centres, owners),
+            tf.gather(self.hoods.scale, owners)[:, None],
+        )
+        local = tf.cast(offsets, tf.float32) / scale  # Fourth powers of a tile's units could underflow.
+        spread = tf.linalg.matvec(tf.gather(self.roots, owners), local, transpose_a=True) / scale
+        inside = tf.math.divide_no_nan(_CELL_REACH * tf.sqrt(squared_length(spread)), squared_length(local))
+        return queries - offsets * tf.cast(tf.nn.relu(1 - inside), tf.float64)[:, None]
 
     def project(self, queries: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
         """Moves `[M, 3]` points onto the surface: by one owner each, or warily by a vote of `[M, V]`."""

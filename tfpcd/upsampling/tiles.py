@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from tfpcd.geometry.neighbours import Tree
+from tfpcd.geometry.neighbours import Tree, nearest
 
 _MOST_INPUTS, _MOST_OUTPUTS, _FEWEST_INPUTS = 60_000, 300_000, 512
 # One point in so many is a landmark. A tile's margin is what belongs to its landmarks' nearest landmarks,
@@ -28,8 +29,13 @@ def tiles(points: np.ndarray, ratio: float) -> Iterator[tuple[np.ndarray, np.nda
         [tree.nearest(points[i : i + 2**20])[1][:, 0] for i in range(0, len(points), 2**20)]
     )
     by_owner, counts = np.argsort(owner, kind="stable"), np.bincount(owner, minlength=len(landmarks))
-    starts, tree = np.cumsum(counts) - counts, Tree(landmarks, _MARGIN)
-    del owner
+    starts, near = np.cumsum(counts) - counts, nearest(landmarks, landmarks, _MARGIN)[1].ravel()
+    # Both ways, because beside a dense region only the sparse landmarks see across the step.
+    links = csr_array(
+        (np.ones(len(near), bool), near, np.arange(0, len(near) + 1, _MARGIN)), (len(landmarks),) * 2
+    )
+    links += links.T
+    del owner, near
 
     def members(group: np.ndarray) -> np.ndarray:
         ends = np.cumsum(counts[group])
@@ -38,7 +44,7 @@ def tiles(points: np.ndarray, ratio: float) -> Iterator[tuple[np.ndarray, np.nda
         ]
 
     for group in _groups(landmarks, np.arange(len(landmarks)), -(-len(points) // size)):
-        margin = np.setdiff1d(tree.nearest(landmarks[group])[1], group)
+        margin = np.setdiff1d(links[group].indices, group)
         core = members(group)
         rows = np.concatenate([core, members(margin)])
         yield rows, np.arange(len(rows)) < len(core)
