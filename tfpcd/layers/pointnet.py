@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from tfpcd.layers.dense import DenseBlock, Stack
-from tfpcd.ops.xla import kernel
+from tfpcd.ops.xla import compiling, kernel
 
 
 @kernel
@@ -46,6 +46,11 @@ class PointNetEncoder(keras.layers.Layer):
 
     def call(self, points: tf.Tensor, training: bool = False) -> tf.Tensor:
         features = self.network(points, training=training)
+        if compiling():
+            # XLA may compute the features twice and round them differently. A gradient that looks for the
+            # maximum's value then finds nothing, and is silently zero.
+            winners = tf.one_hot(tf.argmax(features, 1), tf.shape(features)[1], axis=1, dtype=features.dtype)
+            return tf.reduce_sum(features * winners, 1)
         return _max_pool(features) if training else tf.reduce_max(features, 1)
 
     def compute_output_shape(self, input_shape: Sequence[int]) -> tuple[int, ...]:
