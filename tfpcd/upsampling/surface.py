@@ -10,7 +10,7 @@ from tfpcd.upsampling.search import Search
 # In standard deviations of the cell. The corner of a square lies at 2.45.
 _CELL_REACH = 2.5
 # An expected error, in spacings, up to which a projection is trusted, and how fast trust falls beyond it.
-_SURE, _RETREAT = 0.04, 16.0
+_SURE, _RETREAT = 0.04, 20.0
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
 _OVERHANG = 0.5
 
