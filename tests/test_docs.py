@@ -31,7 +31,9 @@ def test_python_examples_run(code, tiny_run, tmp_path, monkeypatch):
     shutil.copytree(tiny_run, "runs/demo")
     rng = np.random.default_rng(0)
     for name in ("scan.laz", "chair.ply", "scans/a.xyz", "scans/b.pcd"):
-        tfpcd.write_cloud(name, tfpcd.Cloud(rng.random((200, 3)) * [1, 1, 0.01], {"color": np.ones((200, 3), "u1")}))
+        tfpcd.write_cloud(
+            name, tfpcd.Cloud(rng.random((200, 3)) * [1, 1, 0.01], {"color": np.ones((200, 3), "u1")})
+        )
     Path("example.py").write_text(code, "utf-8")
     assert "tfpcd" in code and runpy.run_path("example.py")
 

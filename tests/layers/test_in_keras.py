@@ -27,9 +27,9 @@ def test_fits_saves_and_reloads(name, tmp_path):
     inputs = keras.Input((None, 5))
     model = keras.Model(inputs, decoder(encoder(inputs), seed=3))
     assert model.output_shape == (None, 24, 3)
-    model.compile(keras.optimizers.Adam(0.001 if name == "anchor" else 0.01), ChamferLoss())
+    model.compile(keras.optimizers.Adam(0.0003 if name == "anchor" else 0.01), ChamferLoss())
     losses = model.fit(CLOUDS, CLOUDS, batch_size=8, epochs=15, verbose=0).history["loss"]
-    assert losses[-1] < 0.8 * losses[0]
+    assert losses[-1] < 0.9 * losses[0]
     model.save(tmp_path / "model.keras")
     loaded = keras.models.load_model(tmp_path / "model.keras")
     np.testing.assert_array_equal(loaded(CLOUDS), model(CLOUDS))

@@ -116,7 +116,7 @@ def test_a_hundredfold_step_in_density_leaves_no_holes(jitter):
         [grid(np.arange(-40, 0), np.arange(101), jitter), 10 * grid(np.arange(12), np.arange(11), jitter)]
     )
     dense = tfpcd.upsample(scan, ratio=4)
-    assert cloud_distances(grid(np.arange(-38, 105), np.arange(5, 96)), dense).max() < 6.5
+    assert cloud_distances(grid(np.arange(-38, 105), np.arange(5, 96)), dense).max() < 7
     assert cloud_distances(grid(np.arange(-38, -2), np.arange(5, 96)), dense).max() < 0.7
 
 

@@ -10,18 +10,18 @@ import tensorflow as tf
 
 from tfpcd.models.cells import CellNetwork
 from tfpcd.ops import noise
+from tfpcd.ops.neighbourhoods import squared_length
 from tfpcd.upsampling.budget import even_out, rounding_order, whole_counts
+from tfpcd.upsampling.relaxing import relax
 from tfpcd.upsampling.search import Search
-from tfpcd.upsampling.spreading import SPRINGS, push_apart
 from tfpcd.upsampling.support import choose_support
 from tfpcd.upsampling.surface import Surface
 
 # Springs even out only what is near. So high ratios go in levels: the first has up to 6 points a cell, and
 # each further one splits every point in 4.
 _FIRST_LEVEL, _SPLIT = 6, 4
-# For each search among the outputs, the spring steps before each projection.
-_SCHEDULE = ((4,), (4, 3))
-_VOTES = 3
+# A measured point counts as free of noise if its foot is within so many spacings.
+_CLEAN = 0.02
 
 
 class _Points(NamedTuple):
@@ -79,6 +79,9 @@ def densify(
     per_cell = wanted / tf.reduce_sum(tf.cast(in_core > 0, tf.float32))
     splits = tf.cast(tf.math.ceil(tf.math.log(per_cell / _FIRST_LEVEL) / math.log(_SPLIT)), tf.int32)
 
+    # No estimate beats a measurement without noise. Near ratio 1, keeping those would leave the scan uneven.
+    trusted = (squared_length(surface.cells.foot) < _CLEAN**2) & (wanted >= 2 * measured) & (not keep_input)
+
     def next_level(left: tf.Tensor, parents: _Points, shares: tf.Tensor) -> Any:
         """Splits `parents`, with `left` levels still to come."""
         total = wanted / tf.cast(_SPLIT**left, tf.float32)
@@ -87,8 +90,10 @@ def densify(
             shares = _less_pins(parents, shares, total, fixed, search)
         counts = whole_counts(shares, parents.core, tf.where(left == 0, count, tf.cast(total, tf.int32)))
         children = _split(surface, parents, counts, seed + left)
-        children = _relax(surface, children, fixed, tf.sqrt(area_per_mass * measured / total), search)
-        return left - 1, children, tf.ones_like(children.owners, tf.float32)
+        spacing = tf.sqrt(area_per_mass * measured / total)
+        anchors = trusted & (left == 0)
+        positions, owners = relax(surface, children.positions, children.owners, fixed, spacing, anchors)
+        return left - 1, _Points(positions, owners, children.core), tf.ones_like(owners, tf.float32)
 
     order = tf.math.invert_permutation(rank)
     first = _Points(tf.gather(surface.centres, order), order, tf.gather(in_core > 0, order))
@@ -133,19 +138,3 @@ def _split(surface: Surface, parents: _Points, counts: tf.Tensor, seed: tf.Tenso
     offsets = tf.linalg.matvec(tf.gather(surface.roots, owners), pattern)
     offsets *= tf.math.rsqrt(tf.gather(sharing, owners))[:, None]
     return _Points(positions + tf.cast(offsets, tf.float64), owners, core)
-
-
-def _relax(surface: Surface, points: _Points, pins: tf.Tensor, spacing: tf.Tensor, search: Search) -> _Points:
-    """Pushes the points apart and projects them back, in turn."""
-    positions, owners = points.positions, points.owners[:, None]
-    for number, runs in enumerate(_SCHEDULE, 1):
-        everything = tf.concat([positions, pins], 0)
-        # There are few points only in a tile that is nearly all loose.
-        rows = tf.range(tf.maximum(tf.shape(everything)[0], SPRINGS + 1)) % tf.shape(everything)[0]
-        near = tf.gather(rows, search(tf.gather(everything, rows), positions, SPRINGS + 1)[:, 1:])
-        for run, steps in enumerate(runs, 1):
-            apart, normals = (tf.gather(part, owners[:, 0]) for part in (spacing, surface.normals))
-            positions = push_apart(positions, pins, near, apart, normals, steps)
-            owners = surface.owners(positions, _VOTES if (number, run) == (len(_SCHEDULE), len(runs)) else 1)
-            positions = surface.project(surface.confine(positions, owners[:, 0]), owners)
-    return _Points(positions, owners[:, 0], points.core)

@@ -9,8 +9,10 @@ from tfpcd.upsampling.search import Search
 
 # In standard deviations of the cell. The corner of a square lies at 2.45.
 _CELL_REACH = 2.5
-# An expected error, in spacings, up to which a projection is trusted, and how fast trust falls beyond it.
-_SURE, _RETREAT = 0.04, 20.0
+# The risk up to which a projection is trusted, and how fast trust falls beyond it.
+_SURE, _RETREAT = 0.018, 40.0
+# The mean squared distance from an evenly scanned surface to its nearest point, in spacings.
+_EVEN = 0.18
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
 _OVERHANG = 0.5
 
@@ -33,6 +35,7 @@ class Surface:
         centres: `[N, 3]` float64, each cell's mean.
         normals: `[N, 3]`, of either sign.
         bounds: The `[N, 3]` corners of the box, in its own frame, that each cell stays in.
+        gappiness: 1 for an even scan, and more where points must be made farther from the measured ones.
         roots: `[N, 3, 3]`, which take vectors of unit covariance to offsets from those.
     """
 
@@ -48,6 +51,11 @@ class Surface:
         overhang = _OVERHANG * hoods.extent[:, 1:2]
         self.bounds = tf.reduce_min(hoods.offsets, 1) - overhang, tf.reduce_max(hoods.offsets, 1) + overhang
         self.roots = to_cloud @ cells.root
+        reach = squared_length(cells.mean - cells.foot) + tf.reduce_sum(tf.square(cells.root), [1, 2])
+        weights = tf.exp(tf.minimum(cells.log_area, 1))
+        self.gappiness = tf.maximum(
+            tf.reduce_sum(weights * tf.minimum(reach, 1)) / tf.reduce_sum(weights) / _EVEN, 1
+        )
 
     def owners(self, queries: tf.Tensor, count: int = 1) -> tf.Tensor:
         """The `[M, count]` cells nearest each query. Loose points have none."""
@@ -77,19 +85,22 @@ class Surface:
             local = tf.reshape(offsets, [-1, 1, 3]) @ axes / scale
             described = cells.foot, cells.normal, hoods.extent, cells.condition
             move, log_error = self.network.decoder.project(local, *(tf.gather(d, rows) for d in described))
-            if votes > 1:
-                move = self._wary(local + move, log_error, rows) - local
-            move = tf.reshape(tf.matmul(move * scale, axes, transpose_b=True), [-1, votes, 3])
             if votes == 1:
-                return move[:, 0]
+                return tf.matmul(move * scale, axes, transpose_b=True)[:, 0]
+            foot, low, high = (tf.gather(part, rows)[:, None] for part in (cells.foot, *self.bounds))
+            landed = tf.minimum(tf.maximum(local + move, low), high)
+            moves, feet = (
+                tf.reshape(tf.matmul((to - local) * scale, axes, transpose_b=True), [-1, votes, 3])
+                for to in (landed, foot)
+            )
             # A cell counts by its expected error, and less for a point that lies far outside it.
             trust = tf.reshape(-2 * log_error - squared_length(local), [-1, 1, votes])
-            return (tf.nn.softmax(trust) @ move)[:, 0]
+            move = (tf.nn.softmax(trust) @ moves)[:, 0]
+            # Where the cells are unsure, a point far from the nearest foot falls back towards it.
+            back = feet[:, 0] - move
+            error = tf.reduce_mean(tf.reshape(tf.exp(log_error), [-1, votes]), 1)
+            risk = error * squared_length(back / scale[::votes, 0]) / self.gappiness
+            doubt = _RETREAT * tf.nn.relu(risk - _SURE)
+            return move + (doubt / (1 + doubt))[:, None] * back
 
         return queries + tf.cast(map_chunks(piece, tf.shape(queries)[0], 4096 // votes), tf.float64)
-
-    def _wary(self, landed: tf.Tensor, log_error: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
-        """Where the network is unsure, draws `[R, 1, 3]` local points back towards their cells' feet."""
-        foot, low, high = (tf.gather(part, rows)[:, None] for part in (self.cells.foot, *self.bounds))
-        doubt = _RETREAT * tf.nn.relu(tf.exp(log_error) - _SURE) * squared_length(landed - foot)
-        return tf.minimum(tf.maximum(foot + (landed - foot) / (1 + doubt)[..., None], low), high)
