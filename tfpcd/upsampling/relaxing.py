@@ -11,7 +11,7 @@ from tfpcd.upsampling.surface import Surface
 
 # For each search among the points, the spring steps before each projection.
 _SCHEDULE = ((4,), (6, 5))
-_VOTES = 3
+_VOTES = 4
 # In spacings of the output: how far a point moves to an anchor, and how close two anchors may lie.
 _SNAP = 0.7
 

@@ -10,11 +10,11 @@ from tfpcd.upsampling.search import Search
 # In standard deviations of the cell. The corner of a square lies at 2.45.
 _CELL_REACH = 2.5
 # The risk up to which a projection is trusted, and how fast trust falls beyond it.
-_SURE, _RETREAT = 0.018, 40.0
+_SURE, _RETREAT = 0.02, 40.0
 # The mean squared distance from an evenly scanned surface to its nearest point, in spacings.
 _EVEN = 0.18
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
-_OVERHANG = 0.5
+_OVERHANG = 0.1
 
 
 def _strays(hoods: Neighbourhoods, indices: tf.Tensor) -> tf.Tensor:
