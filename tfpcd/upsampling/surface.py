@@ -11,8 +11,8 @@ from tfpcd.upsampling.search import Search
 _CELL_REACH = 2.5
 # The risk up to which a projection is trusted, and how fast trust falls beyond it.
 _SURE, _RETREAT = 0.02, 40.0
-# The mean squared distance from an evenly scanned surface to its nearest point, in spacings.
-_EVEN = 0.18
+# The mean squared distance from a surface to its nearest point, in spacings, up to which a scan is even.
+_EVEN = 0.21
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
 _OVERHANG = 0.1
 
@@ -53,9 +53,8 @@ class Surface:
         self.roots = to_cloud @ cells.root
         reach = squared_length(cells.mean - cells.foot) + tf.reduce_sum(tf.square(cells.root), [1, 2])
         weights = tf.exp(tf.minimum(cells.log_area, 1))
-        self.gappiness = tf.maximum(
-            tf.reduce_sum(weights * tf.minimum(reach, 1)) / tf.reduce_sum(weights) / _EVEN, 1
-        )
+        mean_reach = tf.reduce_sum(weights * tf.minimum(reach, 1)) / tf.reduce_sum(weights)
+        self.gappiness = 1 + 5 * tf.nn.relu(mean_reach / _EVEN - 1)
 
     def owners(self, queries: tf.Tensor, count: int = 1) -> tf.Tensor:
         """The `[M, count]` cells nearest each query. Loose points have none."""
