@@ -1,9 +1,9 @@
 output: null
-init_from: null
-seed: 0
+init_from: runs/upsampler
+seed: 1
 data:
   path: null
-  generated_shapes: 2872
+  generated_shapes: 2000
   points_per_shape: 4096
   frame: sphere
   normals: none
@@ -12,10 +12,11 @@ data:
   official_split: true
   validation_fraction: 0.1
   test_fraction: 0.1
-  split_seed: 0
+  split_seed: 1
   num_points: 1024
   input_points: null
   train_input_points: []
+  separate_target: false
   curvature_fraction: 0.0
   up: z
   mirror: false
@@ -47,10 +48,10 @@ model:
     width: 128
     stages: 4
 train:
-  epochs: 22
+  epochs: 11
   batch_size: 4
   optimizer: muon
-  learning_rate: 0.004
+  learning_rate: 0.001
   weight_decay: 0.02
   schedule: linear
   decay_at:
