@@ -13,7 +13,8 @@ from tfpcd.ops.chunks import map_chunks
 
 # The encoder sees at most this many points of a cloud, and this many at a time.
 MAX_ENCODED_POINTS = 16384
-_DECODED_AT_ONCE = 2048
+# Values in the widest layer of one piece of a decoding. Smaller pieces lose to overhead, larger to the cache.
+_VALUES_AT_ONCE = 2**21
 
 
 def to_unit_frame(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
@@ -90,7 +91,8 @@ class AutoEncoder(keras.Model):
         if self.decoder.fixed_count:  # Its widest layer is its output, so pieces would save no memory.
             points = self.decoder.points(self.decoder.code(latent), seed, tf.range(num_points))
             return tf.cast(points, tf.float32)
-        piece = tf.minimum(num_points, _DECODED_AT_ONCE)
+        at_once = _VALUES_AT_ONCE // max([128, *(w.shape[-1] for w in self.decoder.weights if w.shape)])
+        piece = tf.minimum(num_points, at_once)
 
         def some_shapes(first: tf.Tensor, last: tf.Tensor) -> tf.Tensor:
             code = self.decoder.code(latent[first:last])
@@ -103,7 +105,7 @@ class AutoEncoder(keras.Model):
             return map_chunks(some_points, num_points, piece)
 
         batch = tf.shape(latent)[0]
-        flat = map_chunks(some_shapes, batch, tf.maximum(_DECODED_AT_ONCE // piece, 1))
+        flat = map_chunks(some_shapes, batch, tf.maximum(at_once // piece, 1))
         return tf.reshape(flat, [batch, num_points, 3])
 
     def get_config(self) -> dict[str, Any]:

@@ -59,12 +59,18 @@ def make_step(
     if xla and not alone:
         gradients = tf.function(gradients, jit_compile=True)
 
+    def apply(grads: list[tf.Tensor]) -> None:
+        optimizer.apply(grads, model.trainable_variables)
+
+    if alone and isinstance(optimizer, keras.optimizers.Adam):  # One pass over each weight instead of ten.
+        apply = tf.function(apply, jit_compile=True)
+
     def update(batch: Mapping[str, tf.Tensor], stop: tf.Tensor) -> dict[str, tf.Tensor]:
         context = tf.distribute.get_replica_context()
         own = tf.cast(tf.shape(tf.nest.flatten(batch)[0])[0], tf.float32)
         shapes, stop = tf.unstack(context.all_reduce("SUM", tf.stack([own, stop])))
         sums, grads = gradients(batch, shapes)
-        optimizer.apply(grads, model.trainable_variables)
+        apply(grads)
         return {**context.all_reduce("SUM", sums), "shapes": shapes, "stop": stop}
 
     @tf.function(input_signature=[spec, tf.TensorSpec([]), tf.TensorSpec([])], jit_compile=xla and alone)
