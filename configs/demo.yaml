@@ -1,3 +1,6 @@
+# The default auto-encoder, on generated shapes.
+#   python -m tfpcd.train --config demo
+# About a minute on two CPU cores. It prints its score beside the floor.
 data:
   generated_shapes: 1200
   train_input_points: [256, 512, 384, 640]

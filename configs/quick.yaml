@@ -1,3 +1,6 @@
+# The default auto-encoder, on a short schedule.
+#   python -m tfpcd.train --config quick --data.path MODELNET40
+# About a minute on two CPU cores. docs/results.md has its score.
 data:
   train_input_points: [256, 512, 384, 640]
   separate_target: true

@@ -1,3 +1,6 @@
+# The upsampler, on generated shapes.
+#   python -m tfpcd.train --config upsampler
+# About 45 minutes on one CPU core. docs/upsampling.md has the second round that made the shipped weights.
 data:
   generated_shapes: 2872
 model:
