@@ -13,6 +13,8 @@ _CELL_REACH = 2.5
 _SURE, _RETREAT = 0.02, 40.0
 # The mean squared distance from a surface to its nearest point, in spacings, up to which a scan is even.
 _EVEN = 0.21
+# The expected error, in spacings, below which a surface counts as plain.
+_PLAIN = 0.08
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
 _OVERHANG = 0.1
 
@@ -98,7 +100,9 @@ class Surface:
             # Where the cells are unsure, a point far from the nearest foot falls back towards it.
             back = feet[:, 0] - move
             error = tf.reduce_mean(tf.reshape(tf.exp(log_error), [-1, votes]), 1)
-            risk = error * squared_length(back / scale[::votes, 0]) / self.gappiness
+            # Wide gaps are normal in a random scan. That excuses the distance, if the surface is plain.
+            excuse = 1 + (self.gappiness - 1) / (1 + tf.square(tf.square(error / _PLAIN)))
+            risk = error * squared_length(back / scale[::votes, 0]) / excuse
             doubt = _RETREAT * tf.nn.relu(risk - _SURE)
             return move + (doubt / (1 + doubt))[:, None] * back
 
