@@ -86,12 +86,15 @@ def test_links_are_followed_but_not_round_a_loop(make_source):
     assert dataset.skipped == ["bed/gone.off: No such file or directory."]
 
 
-def test_pointnet_hdf5(make_source):
+@pytest.mark.parametrize("zipped", [False, True])
+def test_pointnet_hdf5(make_source, tmp_path, zipped):
     source = make_source(texts={"shape_names.txt": "bed\ndesk\n", "train_files.txt": "x", "cut.h5": "junk"})
     data = np.random.default_rng(0).random((3, 10, 3))
     for name, labels in (("ply_data_test0", [1, 0, 1]), ("ply_data_train0", [0, 0, 1]), ("wrong", [0, 1, 2])):
         with h5py.File(source / f"{name}.h5", "w") as file:
             file.update(data=data, label=np.uint8(labels)[:, None], normal=np.tile([0.0, 2, 0], (3, 10, 1)))
+    if zipped:
+        source = shutil.make_archive(tmp_path / "net", "zip", source)
     dataset = load_dataset(source, normals="mesh")
     assert (dataset.classes, dataset.labels.tolist()) == (["bed", "desk"], [1, 0, 1, 0, 0, 1])
     assert dataset.split().test.tolist() == [0, 1, 2]

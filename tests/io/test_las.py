@@ -121,3 +121,19 @@ def test_false_chunk_sizes_allocate_nothing(tmp_path, make):
     struct.pack_into("<I", data, table + 4, 4_000_000_000)
     with pytest.raises(UserError, match="bad.laz: .*table of chunks"):
         read_cloud(make("bad.laz", data))
+
+
+@pytest.mark.parametrize("point_format", [6, 7, 8, 9, 10])
+def test_false_layer_sizes_allocate_nothing(tmp_path, make, point_format):
+    path = survey(tmp_path / "a.laz", "1.4", point_format)
+    assert len(read_cloud(path)) == 4
+    data, header = bytearray(path.read_bytes()), laspy.read(path).header
+    first_layer = header.offset_to_point_data + 8 + header.point_format.size + 4
+    struct.pack_into("<I", data, first_layer + 4 * 22, 4_000_000_000)
+    with pytest.raises(UserError, match="bad.laz: .*a chunk promises more"):
+        read_cloud(make("bad.laz", data))
+
+
+def test_waveforms_that_are_left_behind_are_told(tmp_path, capsys):
+    write_cloud(tmp_path / "b.las", read_cloud(survey(tmp_path / "a.las", "1.4", 9)))
+    assert "waveforms" in capsys.readouterr().err

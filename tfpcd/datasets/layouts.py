@@ -5,17 +5,12 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from tfpcd.datasets.trees import File
 from tfpcd.errors import UserError
+from tfpcd.io.trees import File
 
 NO_CLASS = "shapes"
 _SPLITS = dict.fromkeys(("train", "training", "val", "valid", "validation"), "train")
 _SPLITS |= dict.fromkeys(("test", "testing"), "test")
-_NOTES = re.compile(
-    r"(.*[-_. ])?(read_?me|licen[cs]e|copying|citation|changelog|notes|metadata|file_?list|shape_names"
-    r"|class_names|(train|val|test)_files|synsetoffset2category)([-_. ].*)?\.(txt|csv)",
-    re.IGNORECASE,
-)
 _SPLIT_LIST = re.compile(r"(.*_)?(train|val|test)\.txt", re.IGNORECASE)
 
 
@@ -29,14 +24,13 @@ class Layout:
     """
 
     def __init__(self, files: Sequence[File], suffixes: Sequence[str]) -> None:
-        named = {_base(file): file for file in files}
+        named = {file.base: file for file in files}
         shapes = [file for file in files if file.name.lower().endswith(tuple(suffixes))]
-        shapes = [file for file in shapes if not _NOTES.fullmatch(_base(file))]
         # A text file is a split list if it is named like one and its lines name shapes.
         known = {key for file in shapes for key in _spellings(file.name)}
-        lists = {file: _lines(file) for file in shapes if _SPLIT_LIST.fullmatch(_base(file))}
+        lists = {file: _lines(file) for file in shapes if _SPLIT_LIST.fullmatch(file.base)}
         lists = {file: lines for file, lines in lists.items() if not known.isdisjoint(lines)}
-        self.shapes = [file for file in shapes if file not in lists]
+        self.shapes = [file for file in shapes if file not in lists and not file.is_note]
         self.class_names = _lines(named["shape_names.txt"]) if "shape_names.txt" in named else []
         self.normal_columns = bool(
             named.keys() & {"modelnet40_shape_names.txt", "modelnet10_shape_names.txt"}
@@ -73,10 +67,6 @@ def _spellings(name: str) -> list[str]:
     parts = name.split("/")
     tails = ["/".join(parts[start:]) for start in range(len(parts))]
     return [spelling for tail in tails for spelling in (tail, tail.rpartition(".")[0])]
-
-
-def _base(file: File) -> str:
-    return file.name.rpartition("/")[2]
 
 
 def _folders(file: File) -> tuple[str, ...]:

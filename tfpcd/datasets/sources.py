@@ -10,11 +10,11 @@ from tfpcd import io
 from tfpcd.datasets.entries import NORMALS, Entry
 from tfpcd.datasets.layouts import Layout, split_in_name
 from tfpcd.datasets.stacks import HDF5, is_stack, stack_entries
-from tfpcd.datasets.trees import File, list_tree
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
 from tfpcd.geometry import shapes
 from tfpcd.geometry.cloud import Cloud, Mesh
+from tfpcd.io.trees import File, list_tree
 
 _NORMAL_COLUMNS = ["column_4", "column_5", "column_6"]
 
@@ -46,12 +46,10 @@ def source_stamp(source: Path | None) -> list[tuple[str, tuple[int, ...]]]:
 
 def _entries(file: File, layout: Layout) -> list[Entry]:
     name, label, split = layout.place(file)
-    if file.zipped and name.lower().endswith(HDF5):
-        raise UserError(f"{file.path} holds HDF5 files, which cannot be read in place. Unpack it first.")
-    if file.zipped or not is_stack(Path(file.path)):
+    if not is_stack(file):
         return [Entry(name, label, split, partial(_read, file, name, layout.normal_columns), file.size)]
     try:
-        return stack_entries(Path(file.path), name, label, split or split_in_name(name), layout.class_names)
+        return stack_entries(file, name, label, split or split_in_name(name), layout.class_names)
     except UserError as error:
         return [Entry(name, label, split, partial(_fail, f"{name}: {error}"))]
 

@@ -1,7 +1,6 @@
 """LAS and LAZ files, through laspy."""
 
 import copy
-import struct
 from pathlib import Path
 
 import laspy
@@ -23,16 +22,16 @@ from tfpcd.io.attributes import (
     standard_names,
 )
 from tfpcd.io.formats import Contents
+from tfpcd.io.las_checks import check_chunks, check_counts, chunk_points
 from tfpcd.io.las_grid import choose_grid
 
 _FLAGS = ("synthetic", "key_point", "withheld", "overlap")
 _WITH_COLOR = {0: 2, 1: 3, 4: 5, 6: 7, 9: 10}
 _CHUNK_POINTS = 1_000_000
-_VARIABLE_CHUNKS = 2**32 - 1
 
 
 def read(path: Path) -> Contents:
-    _check_counts(path)
+    check_counts(path)
     try:
         with laspy.open(path) as reader:
             header, array = reader.header, _read_points(reader, path)
@@ -58,29 +57,6 @@ def read(path: Path) -> Contents:
     return Contents(points, columns, metadata=metadata)
 
 
-def point_count(path: Path) -> int:
-    """What the header promises."""
-    with path.open("rb") as file:
-        head = file.read(255).ljust(255, b"\0")
-    offset, layout = (247, "<Q") if head[25] >= 4 else (107, "<I")
-    return int(struct.unpack_from(layout, head, offset)[0]) if head[:4] == b"LASF" else 0
-
-
-def _check_counts(path: Path) -> None:
-    """laspy trusts the header's numbers of records, and would loop over billions of false ones."""
-    with path.open("rb") as file:
-        head = file.read(247).ljust(247, b"\0")
-    if head[:4] != b"LASF":
-        raise ValueError("it does not start with LASF, as LAS and LAZ files do")
-    if head[24] != 1 or head[25] > 5:
-        raise ValueError(f"it claims LAS version {head[24]}.{head[25]}, which does not exist")
-    size = path.stat().st_size
-    start, vlrs = struct.unpack_from("<II", head, 96)
-    evlr_start, evlrs = struct.unpack_from("<QI", head, 235) if head[25] >= 4 else (0, 0)
-    if start > size or 54 * vlrs > start or (evlrs and evlr_start + 60 * evlrs > size):
-        raise ValueError("its header promises more than the file holds, so it may be cut off")
-
-
 def _read_points(reader: laspy.LasReader, path: Path) -> np.ndarray:
     header = reader.header
     dtype, count = header.point_format.dtype(), header.point_count
@@ -88,28 +64,15 @@ def _read_points(reader: laspy.LasReader, path: Path) -> np.ndarray:
         with path.open("rb") as file:
             file.seek(header.offset_to_point_data)
             return records.read_records(file, dtype, count)
-    _check_chunks(reader, path)
+    check_chunks(header, path)
+    if chunk_points(header) > 10 * _CHUNK_POINTS:
+        reader.laz_backend = laspy.LazBackend.Lazrs  # This one does not hold a whole chunk.
     data = bytearray()  # It grows as points arrive, so a false count allocates nothing.
     for chunk in reader.chunk_iterator(min(_CHUNK_POINTS, (1 << 27) // dtype.itemsize)):
         data += chunk.array.view(np.uint8).data
     if len(data) < count * dtype.itemsize:
         raise records.cut_off(count, len(data) // dtype.itemsize)
     return np.frombuffer(data, dtype)
-
-
-def _check_chunks(reader: laspy.LasReader, path: Path) -> None:
-    """lazrs allocates what a LAZ file's chunk sizes promise, and aborts the process if it cannot."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        file.seek(reader.header.offset_to_point_data)
-        table = int.from_bytes(file.read(8), "little", signed=True)
-        if table > 0:
-            file.seek(min(table + 4, size))
-            if table + 8 > size or int.from_bytes(file.read(4), "little") > size:
-                raise ValueError("its table of chunks is cut off or damaged")
-    for vlr in reader.header.vlrs.get("LasZipVlr"):
-        if 10 * _CHUNK_POINTS < int.from_bytes(vlr.record_data[12:16], "little") < _VARIABLE_CHUNKS:
-            reader.laz_backend = laspy.LazBackend.Lazrs  # This one does not hold a whole chunk.
 
 
 def _columns(array: np.ndarray, point_format: laspy.PointFormat) -> Columns:
@@ -138,6 +101,8 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     attributes = only_numbers(cloud.attributes, notes)
     source = cloud.metadata.get("las_header")
     header = _header(source, attributes)
+    if source and source.point_format.has_waveform_packet:
+        notes.append("the points keep their waveform fields, but the waveforms themselves were not copied")
     grid = (source.scales, source.offsets) if source else None
     header.scales, header.offsets = scales, offsets = choose_grid(cloud.points, grid)
     if (scales > (np.maximum(grid[0], 1e-3) if grid else 1e-3)).any():

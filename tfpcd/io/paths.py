@@ -1,51 +1,21 @@
 """Finding input files, and choosing where their outputs go."""
 
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike, check_free
 from tfpcd.io.formats import READABLE, WRITABLE
-
-# Text files that lie beside the data in datasets and repositories.
-_NOT_DATA = re.compile(
-    r"(.*[-_. ])?(read_?me|licen[cs]es?|copying|copyright|notice|authors|changelog|citation|requirements"
-    r"|file_?list|shape_names|class_names|synsetoffset2category)([-_. ].*)?"
-    r"|notes?|classes|metadata.*|cmakelists|modelnet\d+_(train|test)",
-    re.IGNORECASE,
-)
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name == "__MACOSX"
-
-
-def _is_data(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    if suffix in (".txt", ".csv") and _NOT_DATA.fullmatch(path.stem):
-        return False
-    return suffix in READABLE and not _is_hidden(path.name)
+from tfpcd.io.trees import list_tree
 
 
 def list_files(folder: PathLike) -> list[Path]:
     """The cloud and mesh files in and under a folder, sorted, without hidden files, READMEs and the like."""
     if not Path(folder).is_dir():
         raise UserError(f"{folder} is not a folder.")
-
-    def refuse(error: OSError) -> None:
-        raise UserError(f"Cannot list {error.filename}: {error.strerror}.") from error
-
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        here = Path(parent)
-        above = {path.resolve() for path in (here, *here.parents)}  # A link to one of these is a loop.
-        folders[:] = [
-            name for name in folders if not _is_hidden(name) and (here / name).resolve() not in above
-        ]
-        found += filter(_is_data, (here / name for name in names))
-    return sorted(found)
+    paths = (Path(folder, file.name) for file in list_tree(Path(folder)) if not file.is_note)
+    return sorted(path for path in paths if path.suffix.lower() in READABLE)
 
 
 def list_inputs(inputs: Iterable[PathLike]) -> list[Path]:

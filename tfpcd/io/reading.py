@@ -29,8 +29,10 @@ def promised_points(path: PathLike) -> int:
     """The count in a LAS or LAZ header, since those files can be slow to read. Otherwise 0."""
     if Path(path).suffix.lower() not in (".las", ".laz"):
         return 0
+    from tfpcd.io.las_checks import point_count
+
     with contextlib.suppress(OSError):  # Reading the file names the cause.
-        return int(module_for(Path(path)).point_count(Path(path)))
+        return point_count(Path(path))
     return 0
 
 

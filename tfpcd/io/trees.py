@@ -1,6 +1,7 @@
 """The files of a folder or a zip, seen alike."""
 
 import os
+import re
 import shutil
 import tempfile
 import zipfile
@@ -9,8 +10,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import IO
 
 from tfpcd.errors import UserError
+
+_NOTES = re.compile(
+    r"((.*[-_. ])?(read_?me|licen[cs]es?|copying|copyright|notice|authors|changelog|citation|requirements"
+    r"|file_?list|(train|val|test)_files|shape_names|class_names|synsetoffset2category)"
+    r"([-_. ].*)?|notes?|metadata.*|classes|cmakelists|modelnet\d+_(train|test))\.(txt|csv)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,15 @@ class File:
     path: str
     zipped: bool = False
 
+    @property
+    def base(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
+    def is_note(self) -> bool:
+        """Whether it is text that lies beside the data in a dataset or repository, such as a README."""
+        return bool(_NOTES.fullmatch(self.base))
+
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
         """Yields a path to read. A zip's member is unpacked to a temporary folder meanwhile."""
@@ -33,14 +51,18 @@ class File:
             yield Path(self.path)
             return
         with tempfile.TemporaryDirectory(prefix="tfpcd-") as folder:
-            path = Path(folder, Path(self.name).name)
+            path = Path(folder, self.base)
             with path.open("wb") as copy:
-                try:
-                    with _archive(self.path, self.stamp).open(self.name) as member:
-                        shutil.copyfileobj(member, copy)
-                except Exception as error:  # Each compression method has errors of its own.
-                    raise UserError(f"{self.name} cannot be unpacked: {error}") from error
+                self.unpack(copy)
             yield path
+
+    def unpack(self, target: IO[bytes]) -> None:
+        """Writes a zip's member to an open file."""
+        try:
+            with _archive(self.path, self.stamp).open(self.name) as member:
+                shutil.copyfileobj(member, target)
+        except Exception as error:  # Each compression method has errors of its own.
+            raise UserError(f"{self.name} cannot be unpacked: {error}") from error
 
 
 def list_tree(source: Path) -> list[File]:
@@ -55,7 +77,7 @@ def list_tree(source: Path) -> list[File]:
             stamp = _file(source.name, path).stamp
             members = [member for member in _archive(path, stamp).infolist() if not member.is_dir()]
             files = [File(member.filename, member.file_size, stamp, path, zipped=True) for member in members]
-            files = [file for file in files if not any(_is_junk(part) for part in Path(file.name).parts)]
+            files = [file for file in files if not any(_is_hidden(part) for part in Path(file.name).parts)]
         else:
             files = [_file(source.name, path)]
     except (OSError, zipfile.BadZipFile) as error:
@@ -63,8 +85,8 @@ def list_tree(source: Path) -> list[File]:
     return sorted(files, key=lambda file: file.name)
 
 
-def _is_junk(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
 def _walk(folder: str, prefix: str, ancestors: frozenset[str]) -> Iterator[File]:
@@ -73,7 +95,7 @@ def _walk(folder: str, prefix: str, ancestors: frozenset[str]) -> Iterator[File]
     if real in ancestors:
         return
     for item in list(os.scandir(folder)):
-        if _is_junk(item.name):
+        if _is_hidden(item.name):
             continue
         if item.is_dir():
             yield from _walk(item.path, f"{prefix}{item.name}/", ancestors | {real})
