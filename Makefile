@@ -13,7 +13,8 @@ test: .venv/test-ready
 	$(PYTHON) -m venv .venv
 
 .venv/demo-ready: setup.cfg | .venv/pyvenv.cfg
-	.venv/bin/pip install --editable .
+	@echo "Installing tfpcd and TensorFlow. This takes a few minutes."
+	.venv/bin/pip install --quiet --editable .
 	touch $@
 
 .venv/test-ready: | .venv/pyvenv.cfg

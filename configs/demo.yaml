@@ -18,6 +18,7 @@ model:
     hidden: [32, 32]
 train:
   epochs: 30
+  min_epoch_shapes: 900
   optimizer: muon
   learning_rate: 6.0e-3
   weight_decay: 0.01

@@ -17,6 +17,7 @@ model:
     hidden: [32, 32]
 train:
   epochs: 5
+  min_epoch_shapes: 2048
   optimizer: muon
   learning_rate: 6.0e-3
   weight_decay: 0.01

@@ -6,7 +6,7 @@ Names load on first use, so `import tfpcd` does not import TensorFlow.
 import importlib
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Cloud": "tfpcd.geometry.cloud",
@@ -15,7 +15,7 @@ _HOMES = {
     "read_cloud": "tfpcd.io",
     "write_cloud": "tfpcd.io",
 }
-_MODULES = ("api", "layers", "losses", "metrics", "models")
+_MODULES = ("api", "layers", "losses", "metrics", "models", "process")
 __all__ = [*_HOMES, *_MODULES, "upsample"]
 
 

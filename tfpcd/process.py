@@ -1,11 +1,15 @@
 """Process-wide settings. The commands apply them; importing the library never does."""
 
 import ctypes
+import gc
 import logging
 import os
 import platform
 import sys
 import tempfile
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+from typing import Any
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
@@ -24,25 +28,40 @@ def use_wide_vectors() -> None:
     os.environ["XLA_FLAGS"] = f"--xla_cpu_prefer_vector_width=512 {os.environ.get('XLA_FLAGS', '')}"
 
 
-def import_tensorflow_quietly() -> None:
-    """Imports TensorFlow without its start-up messages, unless TF_CPP_MIN_LOG_LEVEL is set."""
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
-        return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    # Some messages are written by native code before its logging is set up.
-    sys.stderr.flush()
-    stderr = os.dup(2)
-    with tempfile.TemporaryFile() as sink:
-        os.dup2(sink.fileno(), 2)
-        try:
-            import tensorflow as tf
+class _QuietLoader(SourceFileLoader):
+    """Imports TensorFlow without its start-up messages, and without collecting garbage meanwhile."""
 
-            tf.config.list_physical_devices()
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
-    for name in ("tensorflow", "absl"):
-        logging.getLogger(name).setLevel(logging.ERROR)
+    @classmethod
+    def find_spec(cls, name: str, *_: Any) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name) if name == "tensorflow" else None
+        if spec and spec.origin:
+            spec.loader = cls(name, spec.origin)
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+        sys.stderr.flush()
+        stderr = os.dup(2)
+        gc.disable()  # Passes over its million objects would take a third of the import, and more at exit.
+        # Some messages are written by native code before its logging is set up.
+        with tempfile.TemporaryFile() as sink:
+            os.dup2(sink.fileno(), 2)
+            try:
+                super().exec_module(module)
+                sys.modules[self.name].config.list_physical_devices()
+            finally:
+                os.dup2(stderr, 2)
+                os.close(stderr)
+                gc.freeze()
+                gc.enable()
+        for name in ("tensorflow", "absl"):
+            logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def import_tensorflow_quietly() -> None:
+    """Applies when something first needs TensorFlow, and only if TF_CPP_MIN_LOG_LEVEL is not set."""
+    if "TF_CPP_MIN_LOG_LEVEL" not in os.environ:
+        sys.meta_path.insert(0, _QuietLoader)
 
 
 def tune() -> None:

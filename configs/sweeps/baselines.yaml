@@ -12,7 +12,7 @@ settings:
     official_split: false
     validation_fraction: 0.05
     test_fraction: 0.1
-  train: {epochs: 2000, validate_every: 10}
+  train: {epochs: 2000, min_epoch_shapes: 0, validate_every: 10}
 grid:
   decoder:
     MLP: {config: upsampling/af8}

@@ -42,5 +42,5 @@ def test_error_outputs(tmp_path):
 
 @pytest.mark.parametrize("option", [{"radius": -1}, {"mesh_points": 0}, {"seed": -1}, {"picture": "a.jpg"}])
 def test_bad_options(option):
-    with pytest.raises(UserError, match=f"{next(iter(option))} must"):
+    with pytest.raises(UserError, match=f"{next(iter(option))} must|a.jpg: it must be a .png"):
         api.compare("lifted.npy", "grid.npy", **option)

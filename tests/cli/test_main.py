@@ -24,7 +24,7 @@ def run(tmp_path, monkeypatch, capsys):
     return lambda line: (main(line.split()), *capsys.readouterr())
 
 
-def test_help_and_weightless_commands_import_no_tensorflow(tmp_path):
+def test_help_refusals_and_weightless_commands_import_no_tensorflow(tmp_path):
     np.savetxt(tmp_path / "ball.xyz", ball())
     script = """
 import contextlib, sys
@@ -36,6 +36,8 @@ for command in api.COMMANDS:
     with contextlib.suppress(SystemExit):
         main([command, "--help"])
 assert main(["compare", "ball.xyz", "ball.xyz"]) == 0
+assert main("upsample missing.xyz --ratio 4 --output a.ply".split()) == 1
+assert main("upsample ball.xyz --ratio 4000000 --output a.ply".split()) == 1
 assert "tensorflow" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
@@ -63,6 +65,9 @@ def test_tables_show_chamfer_times_a_thousand(run):
     ("line", "cause"),
     [
         ("densify", "densify is not a command"),
+        ("upsampel", "Did you mean upsample?"),
+        ("upsample ball.xyz --num-points 4000 --output out.ply", "Did you mean --num_points?"),
+        ("train --config demo --init_from pretrained --data.generated_shapes 20", "is an upsampler"),
         ("train", "config"),
         ("train --config demoo", "Did you mean demo"),
         ("train --config demo --train.epoch 1", "Did you mean train.epochs"),
@@ -81,6 +86,12 @@ def test_tables_show_chamfer_times_a_thousand(run):
 def test_a_mistake_gives_a_message_and_a_status(run, line, cause):
     status, out, err = run(line)
     assert status != 0 and out == "" and cause in err
+
+
+def test_a_switch_needs_no_value(run):
+    assert run("compare ball.xyz ball.xyz --error_cloud a.ply --json")[1].startswith("{")
+    assert run("compare ball.xyz ball.xyz --error_cloud a.ply --overwrite false")[0] == 1
+    assert run("compare ball.xyz ball.xyz --overwrite --error_cloud a.ply")[0] == 0
 
 
 def test_upsample_keeps_a_las_files_crs_and_millimetres(run):

@@ -102,3 +102,10 @@ def test_points_that_are_not_finite_are_dropped_and_told(make, capsys):
 def test_refusals_name_the_file_and_cause(make, text, cause):
     with pytest.raises(UserError, match=f"bad.pts: .*{cause}"):
         read_cloud(make("bad.pts", text))
+
+
+@pytest.mark.parametrize("text", ["x;y;z;Höhe\n1;2;3;4\n", "x;y;z;kind\n1;2;3;Tür\n"])
+def test_text_in_another_encoding_is_refused_not_mangled(make, text):
+    with pytest.raises(UserError, match="not UTF-8"):
+        read_cloud(make("old.csv", text.encode("cp1252")))
+    assert len(read_cloud(make("title.csv", "Aufmaß\nx;y;z\n1;2;3\n".encode("cp1252")))) == 1

@@ -44,6 +44,14 @@ def test_each_step_draws_a_fresh_target_and_an_input_within_it(cubes):
     assert len(set(seen)) == len(seen) == 8
 
 
+def test_an_epoch_repeats_a_small_set_with_fresh_draws(cubes):
+    examples, config = setup(cubes, num_points=64)
+    config.train.min_epoch_shapes = 50
+    drawn = [batch["target"] for batch in training_batches(examples, config, 0, tf.distribute.InputContext())]
+    assert [len(batch) for batch in drawn] == [32, 18] * 4
+    assert len({frozenset(rows(target.numpy())) for batch in drawn for target in batch}) == 200
+
+
 def test_steps_take_the_input_sizes_in_turn_and_scoring_takes_its_own(cubes):
     data = {"input_points": 20, "train_input_points": [8, 32, 16]}
     assert [batch["input"].shape[1] for batch in batches(cubes, **data)] == [8, 32, 16, 8]

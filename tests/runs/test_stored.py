@@ -9,6 +9,8 @@ import pytest
 
 import tfpcd
 from tfpcd import UserError
+from tfpcd.config import load_config
+from tfpcd.runs.folder import existing_run
 
 RUN_V1 = Path(__file__).parents[1] / "fixtures/run_v1"
 
@@ -33,8 +35,8 @@ def test_a_version_1_run_gives_the_points_that_it_always_gave():
 
 
 def test_a_newer_version_asks_for_an_upgrade(run):
-    (run / "run.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(UserError, match="format version 2, and this tfpcd reads up to 1. Upgrade"):
+    (run / "run.json").write_text(json.dumps({"format_version": 3}))
+    with pytest.raises(UserError, match="format version 3, and this tfpcd reads up to 2. Upgrade"):
         tfpcd.load(run)
 
 
@@ -85,3 +87,9 @@ def test_a_strangers_run_executes_no_code(carrier, run, tmp_path):
     with pytest.raises(UserError, match="damaged"):
         tfpcd.load(run)
     assert not sign.exists()
+
+
+def test_a_version_1_run_keeps_its_plain_epochs_under_a_preset_that_repeats(run):
+    settings = {"output": run, "train.min_epoch_shapes": 2048}
+    stored = existing_run(run, load_config(run / "config.yaml", settings))
+    assert stored.config.train.min_epoch_shapes == 0

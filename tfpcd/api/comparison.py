@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tfpcd.errors import UserError
-from tfpcd.files import check_free
+from tfpcd.files import check_output
 
 _RADIUS_SHARE = 0.01
 
@@ -54,10 +54,8 @@ def compare(
         raise UserError(f"mesh_points must be from 1 to 100,000,000, not {mesh_points}.")
     if seed < 0:
         raise UserError(f"seed must be 0 or more, not {seed}.")
-    if picture and Path(picture).suffix.lower() != ".png":
-        raise UserError(f"picture must be a .png file, not {picture}.")
     if picture:
-        check_free(picture, overwrite)
+        check_output(picture, (".png",), overwrite)
     if error_cloud:
         io.check_writable(error_cloud, overwrite)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tfpcd.errors import UserError
-from tfpcd.files import check_free
+from tfpcd.files import check_output
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import pair_outputs, promised_points, read_cloud, write_cloud
 from tfpcd.progress import progress_bar
@@ -110,9 +110,7 @@ def upsample(
     check_request(ratio, num_points)
     pairs = pair_outputs(inputs, output, overwrite)
     if preview:
-        if Path(preview).suffix.lower() != ".png":
-            raise UserError(f"preview must name a .png file, not {preview}.")
-        check_free(preview, overwrite)
+        check_output(preview, (".png",), overwrite)
     upsampler = None if model is None else _upsampler(model)
     files, failures, shown = [], [], dict[str, list[np.ndarray]]()
     for number, (source, target) in enumerate(pairs, 1):

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 
 import tfpcd
 from tfpcd import api, process
-from tfpcd.errors import Stopped, UserError
-
-_WITHOUT_TENSORFLOW = ("prepare", "compare", "sweep", "report")
+from tfpcd.errors import Stopped, UserError, did_you_mean
 
 
 def _usage() -> str:
@@ -24,8 +22,7 @@ def _run(command: str, words: Sequence[str]) -> None:
 
     function = getattr(api, command)
     arguments, as_json = parse(command, function, words)
-    if command not in _WITHOUT_TENSORFLOW:
-        process.tune()
+    process.tune()
     result = function(**arguments)
     if as_json:
         print(json.dumps(result))
@@ -40,7 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"tfpcd {tfpcd.__version__}" if command == "--version" else _usage())
         return 0
     if command not in api.COMMANDS:
-        print(f"tfpcd: {command} is not a command.\n\n{_usage()}", file=sys.stderr)
+        hint = did_you_mean(command, api.COMMANDS)
+        print(f"tfpcd: {command} is not a command.{hint}\n\n{_usage()}", file=sys.stderr)
         return 2
     try:
         _run(command, words)

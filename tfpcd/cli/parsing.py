@@ -8,10 +8,12 @@ import docstring_parser
 from jsonargparse import ArgumentParser
 
 from tfpcd.config import Config, DataConfig, flatten
-from tfpcd.errors import UserError
+from tfpcd.errors import UserError, did_you_mean
 
 # Parameters that only Python can give, or that the command line spells as dotted settings.
 _HIDDEN = {"overrides", "decoder"}
+# `--overwrite` alone means `--overwrite true`.
+_SWITCH: dict[str, Any] = {"type": bool, "nargs": "?", "const": True}
 _CONFIG_HELP = "A YAML file, or the name of a shipped preset."
 
 
@@ -44,14 +46,18 @@ def parse(command: str, function: Callable[..., Any], words: Sequence[str]) -> t
         else:
             # A path such as 2024 or null stays text.
             kind = {} if parameter.annotation in (str, str | None) else {"type": parameter.annotation}
+            kind = _SWITCH if parameter.annotation is bool else kind
             parser.add_argument(f"--{name}", required=required, help=helps.get(name), **kind, **default)
-    parser.add_argument("--json", type=bool, default=False, help="Print one JSON object instead of a table.")
+    parser.add_argument("--json", **_SWITCH, default=False, help="Print one JSON object instead of a table.")
 
     extra: dict[str, Any] = {}
     if "overrides" in parameters:
         words, extra["overrides"] = _split_settings(words, own)
         if {"-h", "--help"} & set(words):
             _describe_settings(parser, command, own)
+    for word in words:
+        if word.startswith("--") and (name := word[2:].partition("=")[0]) and name not in own:
+            raise UserError(f"--{name} is not an option.{did_you_mean(word, (f'--{key}' for key in own))}")
     arguments = parser.parse_args(list(words)).as_dict()
     as_json = arguments.pop("json")
     return {**arguments, **extra}, as_json

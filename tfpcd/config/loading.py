@@ -12,7 +12,7 @@ import yaml
 from jsonargparse import ArgumentError, ArgumentParser
 
 from tfpcd.config.schema import Config
-from tfpcd.errors import UserError
+from tfpcd.errors import UserError, did_you_mean
 from tfpcd.files import PathLike
 
 _PACKAGE = Path(__file__).parents[1]
@@ -98,8 +98,7 @@ def load_config(
         if value in (None, {}) and any(key.startswith(f"{name}.") for key in known):
             continue  # A section with nothing in it.
         if name not in known:
-            near = difflib.get_close_matches(name, known, n=1, cutoff=0.5)
-            raise UserError(f"{name} is not a setting." + (f" Did you mean {near[0]}?" if near else ""))
+            raise UserError(f"{name} is not a setting.{did_you_mean(name, known)}")
         if value is None and known[name] is not None:
             raise UserError(f"{name} has no value.")
         if name in ("output", "init_from", "data.path") and value is not None:

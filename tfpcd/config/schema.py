@@ -10,9 +10,10 @@ from tfpcd.errors import UserError
 
 if TYPE_CHECKING:
     Amount = float
-    Seed = int
+    Count = Seed = int
 else:
     Amount = restricted_number_type("Amount", float, [(">=", 0), ("<", 1e30)])
+    Count = restricted_number_type("Count", int, [(">=", 0), ("<=", 10**7)])
     Seed = restricted_number_type("Seed", int, [(">=", 0), ("<", 2**31)])
 
 
@@ -152,6 +153,7 @@ class TrainConfig:
 
     Args:
         epochs: Passes over the training shapes.
+        min_epoch_shapes: An epoch repeats a smaller training set until it has shown this many shapes.
         batch_size: Shapes a step, over all devices.
         optimizer: Adam, or Muon for the hidden matrices and Adam for the rest.
         learning_rate: The highest learning rate.
@@ -165,6 +167,7 @@ class TrainConfig:
     """
 
     epochs: PositiveInt = 100
+    min_epoch_shapes: Count = 0
     batch_size: PositiveInt = 32
     optimizer: Literal["adam", "muon"] = "adam"
     learning_rate: Amount = 1e-3

@@ -79,6 +79,8 @@ def compare_methods(
     inputs, targets, seeds = _held_out(examples, chosen)
     outputs = {name: predict(inputs, targets.shape[1], seeds) for name, predict in methods.items()}
     titles = [examples.dataset.classes[label] for label in examples.dataset.labels[chosen]]
+    if len(examples.dataset.classes) == 1:
+        titles = [Path(examples.dataset.names[index]).name for index in chosen]
     return Comparison(titles, inputs[..., :3], targets, outputs, examples.up)
 
 

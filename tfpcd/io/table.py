@@ -108,7 +108,10 @@ def _array(column: pa.ChunkedArray) -> np.ndarray:
     cells = column.cast(pa.string()).cast(pa.binary()).to_pylist()
     if any(b"\n" in cell for cell in cells if cell):
         raise ValueError("a quoted value runs over several lines. A closing quote may be missing")
-    return np.array([(cell or b"").decode(errors="replace").strip() for cell in cells], dtype=object)
+    try:
+        return np.array([(cell or b"").decode().strip() for cell in cells], dtype=object)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"its text {error.object[:40]!r} is not UTF-8. Save it again as UTF-8") from error
 
 
 def as_type(values: np.ndarray, dtype: np.dtype, name: str) -> np.ndarray:

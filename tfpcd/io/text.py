@@ -30,6 +30,8 @@ def read(path: Path) -> Contents:
     raw = head.splitlines(keepends=True)[: -1 if len(data) > len(head) else None][:_HEAD_LINES]
     lines = [line.decode("utf-8-sig", errors="replace").rstrip("\r\n") for line in raw]
     layout = find_layout(lines)
+    if any("\ufffd" in name for name in layout.names or ()):
+        raise ValueError("its header is not UTF-8. Save it again as UTF-8")
     offset = sum(map(len, raw[: layout.start])) or len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
     is_pts = path.suffix.lower() == ".pts"
     counts = [int(line) for line in lines[: layout.start] if is_pts and line.strip().isdecimal()][-1:]

@@ -15,6 +15,7 @@ from tfpcd.datasets import Split
 
 Example = dict[str, np.ndarray]
 _ORDER, _TRAINING, _HELD_OUT = range(3)
+_REPEAT = 2**32
 
 
 class Examples(Protocol):
@@ -38,8 +39,15 @@ class Examples(Protocol):
         """A fresh example of shape `index`, for a training step or, with None, for scoring."""
 
 
+def _epoch(examples: Examples, config: Config) -> np.ndarray:
+    """The training shapes, repeated if they are few. Each repeat adds `_REPEAT` to the indices."""
+    shapes = examples.split.train
+    repeats = max(-(-config.train.min_epoch_shapes // len(shapes)), 1)
+    return np.add.outer(_REPEAT * np.arange(repeats), shapes).ravel()
+
+
 def steps_per_epoch(examples: Examples, config: Config) -> int:
-    return -(-len(examples.split.train) // config.train.batch_size)
+    return -(-len(_epoch(examples, config)) // config.train.batch_size)
 
 
 def held_out_example(examples: Examples, index: int) -> Example:
@@ -69,14 +77,14 @@ def training_batches(
 
     @functools.lru_cache(2)
     def order(epoch: int) -> np.ndarray:
-        return np.random.default_rng([_ORDER, config.seed, epoch]).permutation(examples.split.train)
+        return np.random.default_rng([_ORDER, config.seed, epoch]).permutation(_epoch(examples, config))
 
     def batch(number: int) -> list[Example]:
         step, replica = divmod(number, local)
         epoch, place = divmod(step, per_epoch)
         shapes = order(epoch)[place * size : (place + 1) * size]
         return [
-            examples.draw(index, np.random.default_rng([_TRAINING, config.seed, step, index]), step)
+            examples.draw(index % _REPEAT, np.random.default_rng([_TRAINING, config.seed, step, index]), step)
             for index in shapes[context.input_pipeline_id * local + replica :: replicas]
         ]
 

@@ -15,7 +15,7 @@ from tfpcd.config import Config, dump_config, flatten, load_config, read_setting
 from tfpcd.errors import UserError
 from tfpcd.files import PARTIAL_PREFIX, PathLike, atomic
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PRETRAINED = "pretrained"
 _LOCK = ".lock"
 
@@ -123,6 +123,8 @@ def existing_run(path: Path, config: Config) -> Run | None:
         raise UserError(f"{path} exists and is not a run folder. Choose another --output.")
     run = open_run(path)
     old, new = defining_settings(run.config), defining_settings(config)
+    if "min_epoch_shapes" not in read_settings(path / "config.yaml")["train"]:
+        del new["train.min_epoch_shapes"]  # Format 1 does not store it. Such a run goes on with plain epochs.
     changes = [f"{name} is {old[name]}, not {new[name]}" for name in new if old[name] != new[name]]
     if changes:
         raise _taken(path, f"holds a run with another config: its {'; '.join(changes[:4])}")

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfpcd.errors import UserError
+from tfpcd.geometry.cloud import Cloud
 from tfpcd.layers.mlp import refusal
 from tfpcd.models import AutoEncoder
 from tfpcd.runs.folder import Run
@@ -15,7 +16,7 @@ MAX_OUTPUT_POINTS = 200_000_000
 
 
 class TrainedAutoEncoder:
-    """Each method takes one shape or a batch, and answers in kind.
+    """Each method takes one shape or a batch, and answers in kind. A `Cloud` stands for its points.
 
     Attributes:
         run: The folder it came from.
@@ -32,7 +33,7 @@ class TrainedAutoEncoder:
 
     def encode(self, points: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The latent of `(N, C)` or `(B, N, C)` points, with the centre and scale of their frame."""
-        points = np.asarray(points, np.float64)
+        points = np.asarray(points.points if isinstance(points, Cloud) else points, np.float64)
         channels = self.network.channels
         if points.ndim not in (2, 3) or points.shape[-1] != channels or points.size == 0:
             raise UserError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import keras
@@ -33,7 +34,10 @@ def new_model(run: Run, strategy: tf.distribute.Strategy, decoder: Decoder | Non
         keras.config.set_dtype_policy(policy)
     if config.init_from and is_chief(strategy) and not run.checkpoint.exists():
         try:
-            load_checkpoint(open_run(config.init_from).checkpoint, weights=model.weights)
+            source = open_run(config.init_from)
+            if (kind := source.config.model.kind) != config.model.kind:
+                raise UserError(f"{config.init_from} is an {kind}, and this run is an {config.model.kind}.")
+            load_checkpoint(source.checkpoint, weights=model.weights)
         except UserError as error:
             raise UserError(f"Cannot use --init_from: {error}") from None
     return model
@@ -42,7 +46,8 @@ def new_model(run: Run, strategy: tf.distribute.Strategy, decoder: Decoder | Non
 @contextmanager
 def training_session(config: Config, folder: Path, decoder: Decoder | None) -> Iterator[tuple[Trainer, bool]]:
     """Opens or creates the run and locks it. Yields its trainer, and whether this process is the chief."""
-    existing_run(folder, config)  # Refuses before the data is prepared, which can take long.
+    if stored := existing_run(folder, config):  # Refuses before the data is prepared, which can take long.
+        config = replace(config, train=stored.config.train)
     examples = load_examples(config)
     run = Run(folder, config, examples.channels, examples.fingerprint)
     strategy = choose_strategy()
@@ -54,9 +59,10 @@ def training_session(config: Config, folder: Path, decoder: Decoder | None) -> I
     with run.claim() if chief else nullcontext(), explained_failures(folder):
         trainer = Trainer(run, model, examples, strategy)
         step, replicas = trainer.progress.step, strategy.num_replicas_in_sync
+        state = "trained already" if step == trainer.total else f"resuming after step {step:,}"
         notice(
             f"{folder}: {sum(weight.numpy().size for weight in model.trainable_weights):,} parameters, "
             f"{len(examples.split.train):,} training shapes, {replicas} device{'s' * (replicas > 1)}"
-            + (f", resuming after step {step:,}" if step else "")
+            + (f", {state}" if step else "")
         )
         yield trainer, chief
