@@ -12,4 +12,4 @@ short:
   grid:
     data.curvature_fraction: [0.0, 0.2, 0.5, 1.0]
   seeds: 2
-  settings: {data.classes: [chair], train.epochs: 100}
+  settings: {data.classes: [chair], train.epochs: 50}

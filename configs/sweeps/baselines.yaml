@@ -24,4 +24,4 @@ evaluations:
 examples: true
 short:
   grid: {decoder: [MLP, default]}
-  settings: {data.classes: [chair], train.epochs: 100}
+  settings: {data.classes: [chair], train.epochs: 50}

@@ -14,4 +14,4 @@ grid:
     normals: {data.normals: mesh}
 report: {group: amplification}
 short:
-  settings: {data.classes: [chair], train.epochs: 100}
+  settings: {data.classes: [chair], train.epochs: 50}

@@ -9,4 +9,4 @@ evaluations:
 short:
   settings:
     data.classes: [chair, sofa, table]
-    train.epochs: 100
+    train.epochs: 50

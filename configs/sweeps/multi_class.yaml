@@ -7,4 +7,4 @@ examples: true
 short:
   settings:
     data.classes: [chair, sofa, table]
-    train.epochs: 100
+    train.epochs: 50
