@@ -1,12 +1,12 @@
 # The upsampler, on generated shapes.
 #   python -m tfpcd.train --config upsampler
-# About 45 minutes on one CPU core. docs/upsampling.md has the second round that made the shipped weights.
+# About 75 minutes on one CPU core. These settings made the shipped weights.
 data:
-  generated_shapes: 2872
+  generated_shapes: 5600
 model:
   kind: upsampler
 train:
-  epochs: 22
+  epochs: 16
   batch_size: 4
   optimizer: muon
   learning_rate: 4.0e-3

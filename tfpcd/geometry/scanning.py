@@ -5,10 +5,10 @@ import point_cloud_utils
 
 from tfpcd.geometry.baselines import farthest_points
 from tfpcd.geometry.cloud import Mesh
+from tfpcd.geometry.draws import Rng
 from tfpcd.geometry.neighbours import nearest
 from tfpcd.geometry.sampling import face_normals, sample_surface
 
-Rng = np.random.Generator
 SCAN_POINTS, QUERIES = 1024, 6
 _POOL = 24
 
@@ -43,7 +43,7 @@ def _density(pool: np.ndarray, rng: Rng) -> np.ndarray:
 
 def _scan(mesh: Mesh, count: int, spacing: float, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`count` points in some pattern, many more as the truth, and the area that each of those stands for."""
-    pattern = rng.choice(["even", "random", "uneven", "lines", "grid"], p=[0.40, 0.32, 0.08, 0.11, 0.09])
+    pattern = rng.choice(["even", "random", "uneven", "lines", "grid"], p=[0.46, 0.32, 0.06, 0.09, 0.07])
     truth = sample_surface(mesh, _POOL * count * (4 if pattern in ("uneven", "lines") else 1), rng)[0]
     areas = np.full(len(truth), spacing**2 * count / len(truth))
     points = sample_surface(mesh, count, rng)[0]
@@ -74,7 +74,7 @@ def _scan(mesh: Mesh, count: int, spacing: float, rng: Rng) -> tuple[np.ndarray,
 def _spoil(points: np.ndarray, spacing: float, rng: Rng) -> np.ndarray:
     """Adds noise to some scans, in all directions or along the line of sight, and outliers to a few."""
     if rng.random() < 0.42:
-        noise = rng.normal(0, spacing * rng.uniform(0.02, 0.38), points.shape)
+        noise = rng.normal(0, spacing * rng.uniform(0.02, 0.42), points.shape)
         sight = rng.normal(size=3)
         points = points + (noise if rng.random() < 0.85 else noise[:, :1] * sight / np.linalg.norm(sight))
     if rng.random() < 0.05:
@@ -90,6 +90,23 @@ def _foliage(truth: np.ndarray, spacing: float, rng: Rng) -> np.ndarray:
         count = int(np.clip(radii.prod() / spacing**3 * rng.uniform(1, 6), 10, 250))
         crowns.append(center + radii * (rng.normal(size=3) + 0.7 * rng.normal(size=(_POOL * count, 3))))
     return rng.permutation(np.concatenate(crowns))
+
+
+def _queries(points: np.ndarray, near: np.ndarray, rng: Rng) -> np.ndarray:
+    """`(N, QUERIES, 3)` places in or beside each point's cell, made from the scan alone.
+
+    Queries drawn from the true surface would give it away, and teach the network to trust any place.
+    """
+    offsets, rows = points[near] - points[:, None], np.arange(len(points))
+    # Three tries for each query, of which the first that is close enough to the cell stands.
+    shape = (len(points), QUERIES, 3)
+    partners = offsets[rows[:, None, None, None], rng.integers(1, near.shape[1], (*shape, 2))]
+    tries = (rng.normal([0.3, 0.0], 0.22, (*shape, 2))[..., None] * partners).sum(3)
+    blur = np.linalg.norm(offsets[:, -1], axis=1)[:, None] * np.geomspace(0.01, 0.1, QUERIES)
+    tries += blur[..., None, None] * rng.normal(size=tries.shape)
+    gaps = nearest(points, (points[:, None, None] + tries).reshape(-1, 3))[0].reshape(shape)
+    chosen = np.argmin(np.maximum(np.linalg.norm(tries, axis=-1) / gaps, 1.4), 2)
+    return points[:, None] + tries[rows[:, None], np.arange(QUERIES), chosen]
 
 
 def simulate_scan(mesh: Mesh, neighbours: int, rng: Rng) -> dict[str, np.ndarray]:
@@ -129,13 +146,7 @@ def simulate_scan(mesh: Mesh, neighbours: int, rng: Rng) -> dict[str, np.ndarray
     mean, second = np.split(sums[:, 1:] / np.maximum(members, 1)[:, None], [3], 1)
     spread = second.reshape(-1, 3, 3) - mean[:, :, None] * mean[:, None]
 
-    picks = (np.cumsum(members) - members)[:, None] + rng.integers(
-        0, np.maximum(members, 1)[:, None], (SCAN_POINTS, QUERIES)
-    )
-    queries = truth[np.argsort(cell)[np.minimum(picks, len(cell) - 1)]]
-    queries = np.where(members[:, None, None] > 0, queries, kept[:, None])
-    blur = distances[:, -1, None, None] * np.array([0.01, 0.02, 0.04, 0.07, 0.1, 0.16])[:, None]
-    queries = np.concatenate([kept[:, None], queries + blur * rng.normal(size=queries.shape)], 1)
+    queries = np.concatenate([kept[:, None], _queries(kept, near, rng)], 1)
     closest, face = _closest(mesh, queries.reshape(-1, 3))
     closest = closest.reshape(queries.shape)
     on_surface = (rows < surface_points)[:, None]

@@ -8,7 +8,7 @@ from tfpcd.ops.neighbourhoods import offsets_to
 
 SPRINGS = 8
 # A spring's rest length, in square roots of the area a point. A hexagonal lattice has 1.07.
-_REST, _RATE = 1.13, 0.4
+_REST, _RATE = 1.22, 0.4
 
 
 def push_apart(

@@ -9,12 +9,13 @@ from tfpcd.upsampling.search import Search
 
 # In standard deviations of the cell. The corner of a square lies at 2.45.
 _CELL_REACH = 2.5
-# The risk up to which a projection is trusted, and how fast trust falls beyond it.
-_SURE, _RETREAT = 0.02, 40.0
+# The risk up to which a projection is trusted, and how fast trust falls beyond it. A point falls back only
+# part of the way, since a full retreat would leave a hole.
+_SURE, _RETREAT, _FARTHEST_RETREAT = 0.015, 10.0, 0.7
 # The mean squared distance from a surface to its nearest point, in spacings, up to which a scan is even.
 _EVEN = 0.21
 # The expected error, in spacings, below which a surface counts as plain.
-_PLAIN = 0.08
+_PLAIN = 0.12
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
 _OVERHANG = 0.1
 
@@ -102,8 +103,8 @@ class Surface:
             error = tf.reduce_mean(tf.reshape(tf.exp(log_error), [-1, votes]), 1)
             # Wide gaps are normal in a random scan. That excuses the distance, if the surface is plain.
             excuse = 1 + (self.gappiness - 1) / (1 + tf.square(tf.square(error / _PLAIN)))
-            risk = error * squared_length(back / scale[::votes, 0]) / excuse
+            risk = error * (0.1 + squared_length(back / scale[::votes, 0]) / excuse)
             doubt = _RETREAT * tf.nn.relu(risk - _SURE)
-            return move + (doubt / (1 + doubt))[:, None] * back
+            return move + (_FARTHEST_RETREAT * doubt / (1 + doubt))[:, None] * back
 
         return queries + tf.cast(map_chunks(piece, tf.shape(queries)[0], 4096 // votes), tf.float64)

@@ -1,9 +1,9 @@
 output: null
-init_from: runs/upsampler
-seed: 1
+init_from: null
+seed: 0
 data:
   path: null
-  generated_shapes: 2000
+  generated_shapes: 5600
   points_per_shape: 4096
   frame: sphere
   normals: none
@@ -12,7 +12,7 @@ data:
   official_split: true
   validation_fraction: 0.1
   test_fraction: 0.1
-  split_seed: 1
+  split_seed: 0
   num_points: 1024
   input_points: null
   train_input_points: []
@@ -48,10 +48,10 @@ model:
     width: 128
     stages: 4
 train:
-  epochs: 11
+  epochs: 16
   batch_size: 4
   optimizer: muon
-  learning_rate: 0.001
+  learning_rate: 0.004
   weight_decay: 0.02
   schedule: linear
   decay_at:
