@@ -1,6 +1,6 @@
 # The upsampler, on generated shapes.
 #   python -m tfpcd.train --config upsampler
-# About 75 minutes on one CPU core. These settings made the shipped weights.
+# About 80 minutes on one CPU core. These settings made the shipped weights.
 data:
   generated_shapes: 5600
 model:

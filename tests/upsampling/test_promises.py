@@ -148,6 +148,17 @@ def test_flat_stays_flat_and_borders_and_holes_stay(ratio, jitter):
     assert 19.3 < np.abs(dense).max() < 21 + jitter and np.linalg.norm(dense, axis=1).min() > 6.5
 
 
+@pytest.mark.parametrize("pitch", [0, 0.3])
+@pytest.mark.parametrize("radius", [8, 20, 60])
+def test_a_curved_wire_stays_a_wire(radius, pitch):
+    def wire(step):
+        along = np.arange(0, 5.5 * radius - 0.99, step)
+        return np.stack([radius * np.cos(along / radius), radius * np.sin(along / radius), pitch * along], 1)
+
+    dense = tfpcd.upsample(wire(1.0), ratio=4)
+    assert cloud_distances(dense, wire(0.05)).max() < 0.8 and cloud_distances(wire(0.05), dense).max() < 0.8
+
+
 def test_a_line_stays_a_line():
     direction = np.array([1, 2, 2]) / 3
     dense = tfpcd.upsample(np.arange(200)[:, None] * direction, ratio=4)

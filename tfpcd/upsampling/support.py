@@ -39,10 +39,11 @@ def choose_support(points: tf.Tensor, search: Search) -> Support:
     kept = tf.gather(points, support.rows)
     support = _keep(kept, support, _thin_lines(kept, support.indices, search), search)
     # In a cluster of fewer than K points, the neighbours across the gap become the point itself.
-    jumps = _jumps(tf.gather(points, support.rows), support.indices, _CLUSTER_JUMP, 4)
-    return support._replace(
-        indices=tf.where(tf.cumsum(jumps, 1) > 0, support.indices[:, :1], support.indices)
-    )
+    kept, indices = tf.gather(points, support.rows), support.indices
+    too_far = tf.cumsum(_jumps(kept, indices, _CLUSTER_JUMP, 4), 1) > 0
+    # So do the far neighbours on a wire, whose bend would look like a surface.
+    too_far |= _on_wire(kept, indices)[:, None] & (tf.range(NEIGHBOURS) >= _NARROW)
+    return support._replace(indices=tf.where(too_far, indices[:, :1], indices))
 
 
 def _keep(points: tf.Tensor, support: Support, stays: tf.Tensor, search: Search) -> Support:
@@ -80,6 +81,14 @@ def _straight(offsets: tf.Tensor, indices: tf.Tensor) -> tuple[tf.Tensor, tf.Ten
     return tf.reduce_mean(tf.gather(straight, indices[:, :12]), 1) > 0.55, direction
 
 
+def _on_wire(points: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
+    """`[N]`: points on a clean line with nothing beside it, so that distance grows in step with rank."""
+    offsets = offsets_to(points, tf.concat([indices[:, :_NARROW], indices[:, -1:]], 1), points)
+    near, far = tf.unstack(squared_length(offsets[:, -2:]), axis=1)
+    alone = tf.reduce_mean(tf.gather(tf.cast(far > 2.5**2 * near, tf.float32), indices), 1) > 0.6
+    return alone & _straight(offsets[:, :_NARROW], indices)[0]
+
+
 def _thin_lines(points: tf.Tensor, indices: tf.Tensor, search: Search) -> tf.Tensor:
     """`[N]`: the points that stay when lines that run beside other lines are thinned."""
     total, offsets = tf.shape(points)[0], offsets_to(points, indices, points)
@@ -99,8 +108,10 @@ def _thin_lines(points: tf.Tensor, indices: tf.Tensor, search: Search) -> tf.Ten
             rows, near = lines[start:stop], wide[start:stop]
             offsets = offsets_to(points, near, tf.gather(points, rows))
             squares = squared_length(offsets)
-            along = tf.square(offsets @ tf.gather(directions, rows)[..., None])[..., 0]
+            heading = tf.gather(directions, rows)[..., None]
+            along = tf.square(offsets @ heading)[..., 0]
             beside = (along < 0.1 * squares) & (tf.range(_WIDE) >= tf.gather(own_line, rows)[:, None])
+            beside &= tf.abs(tf.gather(directions, near) @ heading)[..., 0] > 0.9  # Not its own line's bend.
             beside = tf.where(beside & tf.gather(on_line, near), squares, float("inf"))
             gap = -tf.math.top_k(-beside, 2).values[:, 1:]  # The second, as the first may be a stray.
             close = (squares < _APART**2 * gap) & tf.math.is_finite(gap)
