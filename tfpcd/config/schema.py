@@ -10,7 +10,8 @@ from tfpcd.errors import UserError
 
 if TYPE_CHECKING:
     Amount = float
-    Count = Seed = int
+    Count = int
+    Seed = int
 else:
     Amount = restricted_number_type("Amount", float, [(">=", 0), ("<", 1e30)])
     Count = restricted_number_type("Count", int, [(">=", 0), ("<=", 10**7)])

@@ -148,9 +148,9 @@ def _details(clay: _Clay, count: int, rng: Rng) -> None:
     for center in rng.choice(skin[crowded], count):
         kind, softness = rng.random(), float(log_uniform(rng, 0.01, 0.08))
         if kind < 0.15:
-            radii = rng.uniform(0.03, 0.07), 0.7 * clay.step
+            ends = rng.uniform(0.03, 0.07), 0.7 * clay.step
             clay.bone(
-                center, center + rng.uniform(0.08, 0.3) * direction(rng), radii, direction(rng), softness
+                center, center + rng.uniform(0.08, 0.3) * direction(rng), ends, direction(rng), softness
             )
         elif kind < 0.3:
             radii = np.array(

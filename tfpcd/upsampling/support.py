@@ -21,6 +21,8 @@ _CLUMP_JUMP, _CLUSTER_JUMP = 15.0, 4.0
 _NARROW, _WIDE = 7, 80
 # No two points stay closer than this fraction of the distance between lines.
 _APART = 0.18
+# Lines are filled up to this many times the distance of the 20th neighbour, or 30 in-line spacings.
+_REACH = 3.0
 
 
 class Support(NamedTuple):
@@ -114,7 +116,7 @@ def _thin_lines(points: tf.Tensor, indices: tf.Tensor, search: Search) -> tf.Ten
             beside &= tf.abs(tf.gather(directions, near) @ heading)[..., 0] > 0.9  # Not its own line's bend.
             beside = tf.where(beside & tf.gather(on_line, near), squares, float("inf"))
             gap = -tf.math.top_k(-beside, 2).values[:, 1:]  # The second, as the first may be a stray.
-            close = (squares < _APART**2 * gap) & tf.math.is_finite(gap)
+            close = (squares < _APART**2 * gap) & (gap < _REACH**2 * squares[:, NEIGHBOURS, None])
             return close & (tf.gather(priority, near) > tf.gather(priority, rows)[:, None])
 
         outranked, stays = map_chunks(crowding, tf.size(lines), 2048), everything
