@@ -27,7 +27,7 @@ import tfpcd
 # Each case's usual size, and its unit. {n} is the size, and {out} is a path that is free.
 COMMANDS = {
     "prepare": (200, "meshes", "prepare meshes{n} --output {out}"),
-    "train": (200, "meshes", "train --config quick --data.path meshes{n} --train.epochs 2 --output {out}"),
+    "train": (200, "meshes", "train --config short.yaml --data.path meshes{n} --output {out}"),
     "evaluate": (200, "meshes", "evaluate run --data.path meshes{n} --split train"),
     "export": (None, "an auto-encoder", "export run --output {out}"),
     "export upsampler": (None, "", "export --output {out}"),
@@ -77,6 +77,7 @@ CALLS = {
 def make_inputs():
     import trimesh
 
+    from tfpcd.config import dump_config, load_config
     from tfpcd.datasets.sources import generated_entries
 
     for n in 20_000, 200_000, 2_000_000:
@@ -89,8 +90,10 @@ def make_inputs():
         for n in (200, 2000)[number >= 200 :]:
             Path(f"meshes{n}", entry.label).mkdir(parents=True, exist_ok=True)
             Path(f"meshes{n}", f"{entry.name}.off").write_text(text)
-    Path("sweep.yaml").write_text("config: quick\nsettings: {train.epochs: 2}\n")
-    for name, config in ("run", "quick"), ("noisy", "noise_learn_100k"):
+    short = load_config("quick", {"train.epochs": 2, "train.min_epoch_shapes": 0})
+    Path("short.yaml").write_text(dump_config(short))
+    Path("sweep.yaml").write_text("config: short.yaml\n")
+    for name, config in ("run", "short.yaml"), ("noisy", "noise_learn_100k"):
         words = f"-m tfpcd train --config {config} --data.path meshes200 --train.epochs 2 --output {name}"
         subprocess.run([sys.executable, *words.split()], check=True, capture_output=True)
     for n in 20, 200:

@@ -105,6 +105,8 @@ def _thin_lines(points: tf.Tensor, indices: tf.Tensor, search: Search) -> tf.Ten
     def thinned() -> tf.Tensor:
         priority = noise.uniform(tf.constant([0]), tf.range(total), 1)[0, :, 0]
         wide = search(points, tf.gather(points, lines), _WIDE)
+        # The end of a line sees twice as far as its middle, so the least view among neighbours counts.
+        reach = _REACH**2 * tf.reduce_min(tf.gather(squared_length(offsets[:, -1]), indices), 1)
 
         def crowding(start: tf.Tensor, stop: tf.Tensor) -> tf.Tensor:
             rows, near = lines[start:stop], wide[start:stop]
@@ -116,7 +118,7 @@ def _thin_lines(points: tf.Tensor, indices: tf.Tensor, search: Search) -> tf.Ten
             beside &= tf.abs(tf.gather(directions, near) @ heading)[..., 0] > 0.9  # Not its own line's bend.
             beside = tf.where(beside & tf.gather(on_line, near), squares, float("inf"))
             gap = -tf.math.top_k(-beside, 2).values[:, 1:]  # The second, as the first may be a stray.
-            close = (squares < _APART**2 * gap) & (gap < _REACH**2 * squares[:, NEIGHBOURS, None])
+            close = (squares < _APART**2 * gap) & (gap < tf.gather(reach, rows)[:, None])
             return close & (tf.gather(priority, near) > tf.gather(priority, rows)[:, None])
 
         outranked, stays = map_chunks(crowding, tf.size(lines), 2048), everything
