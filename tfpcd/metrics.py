@@ -4,7 +4,7 @@ import numpy as np
 
 from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Mesh
-from tfpcd.geometry.neighbours import distinct, nearest
+from tfpcd.geometry.neighbours import distinct, nearest, spatial_order
 
 EMD_LIMIT = 8192
 
@@ -46,7 +46,10 @@ def check_radius(radius: float) -> None:
 
 def cloud_distances(points: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The `(N,)` distance from each of `points[N, 3]` to the nearest of `other[M, 3]`."""
-    return nearest(_checked(other, "other"), _checked(points, "points"))[0][:, 0]
+    other, points = _checked(other, "other"), _checked(points, "points")
+    order, distances = spatial_order(points), np.empty(len(points))
+    distances[order] = nearest(other.take(spatial_order(other), 0), points.take(order, 0))[0][:, 0]
+    return distances
 
 
 def surface_distances(points: np.ndarray, mesh: Mesh) -> np.ndarray:

@@ -38,6 +38,14 @@ def nearest(reference: np.ndarray, queries: np.ndarray, k: int = 1) -> tuple[np.
     return Tree(reference, k).nearest(queries)
 
 
+def spatial_order(points: np.ndarray) -> np.ndarray:
+    """The rows of `(N, 3)` points by cell of a coarse grid. In that order a large search stays in cache."""
+    cells = np.zeros(len(points), np.uint16)
+    for axis in points.T:
+        cells = 40 * cells + ((axis - axis.min()) / (np.ptp(axis) or 1) * 39.9).astype(np.uint16)
+    return np.argsort(cells, kind="stable")
+
+
 def distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The `rows` where each point first appears, ascending, and every point's place among them."""
     if not _may_repeat(points, 1):
