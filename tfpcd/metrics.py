@@ -3,6 +3,7 @@
 import numpy as np
 
 from tfpcd.errors import UserError
+from tfpcd.geometry.closest import closest_on_mesh
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import distinct, nearest, spatial_order
 
@@ -54,16 +55,8 @@ def cloud_distances(points: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def surface_distances(points: np.ndarray, mesh: Mesh) -> np.ndarray:
     """The exact `(N,)` distance from each of `points[N, 3]` to the mesh's triangles."""
-    import point_cloud_utils
-
-    points, vertices = _checked(points, "points"), _checked(mesh.vertices, "The mesh")
-    faces = np.ascontiguousarray(mesh.faces, dtype=np.int64)
-    if len(faces) == 0 or faces.min() < 0 or faces.max() >= len(vertices):
-        raise UserError("The mesh has no faces, or faces that name vertices it lacks.")
-    origin = vertices[faces[0, 0]]
-    # The library misreads a single point as a column, so it always gets at least two.
-    queries = np.concatenate([points, points[:1]]) - origin
-    return point_cloud_utils.closest_points_on_mesh(queries, vertices - origin, faces)[0][:-1]
+    points = _checked(points, "points")
+    return np.linalg.norm(points - closest_on_mesh(mesh, points).points, axis=1)
 
 
 def earth_movers(a: np.ndarray, b: np.ndarray) -> float:
