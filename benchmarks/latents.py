@@ -16,12 +16,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from tfpcd import metrics
+from tfpcd.autoencoder.anomalies import reconstruction_error
 from tfpcd.evaluation.data import examples_for
-from tfpcd.experiments.anomalies import reconstruction_error
 from tfpcd.figures.views import thinned
 from tfpcd.geometry.frames import unit_frame
-from tfpcd.pipelines.batches import held_out_example
-from tfpcd.runs.loading import load_autoencoder
+from tfpcd.tasks import load_autoencoder
+from tfpcd.training.batches import held_out_example
 
 SHAPES_A_SIDE = 400
 

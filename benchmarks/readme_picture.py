@@ -4,8 +4,8 @@ import numpy as np
 
 import tfpcd
 from tfpcd.figures import draw_clouds
+from tfpcd.generated.objects import generate_shape
 from tfpcd.geometry.sampling import sample_surface
-from tfpcd.geometry.shapes import generate_shape
 
 rng = np.random.default_rng(3)
 scans = [sample_surface(generate_shape(kind, rng), 2048, rng)[0] for kind in ("mug", "aeroplane")]

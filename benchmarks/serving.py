@@ -23,11 +23,11 @@ import keras  # noqa: E402
 import tensorflow as tf  # noqa: E402
 
 from tfpcd import layers  # noqa: E402
+from tfpcd.autoencoder.signatures import autoencoder_signatures  # noqa: E402
 from tfpcd.config import load_config  # noqa: E402
 from tfpcd.models import build_model  # noqa: E402
 from tfpcd.ops.batch_norm import EPSILON  # noqa: E402
 from tfpcd.serving.limits import Limits  # noqa: E402
-from tfpcd.serving.signatures import autoencoder_signatures  # noqa: E402
 
 PRESETS = ["noise_append_100k", "noise_add_100k", "noise_learn_100k", "mlp_2m", "noise_learn_2m", "default"]
 COUNTS = [1_000, 10_000, 100_000, 1_000_000]

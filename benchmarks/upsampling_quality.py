@@ -18,10 +18,10 @@ tune()
 import tfpcd  # noqa: E402
 from tfpcd.cli.printing import print_result  # noqa: E402
 from tfpcd.datasets.sources import list_entries  # noqa: E402
-from tfpcd.evaluation.scans import scan_scores, score_scans  # noqa: E402
 from tfpcd.geometry.baselines import midpoint_upsample  # noqa: E402
 from tfpcd.geometry.cloud import Mesh  # noqa: E402
 from tfpcd.metrics import compare_clouds  # noqa: E402
+from tfpcd.surface.scoring import scan_scores, score_scans  # noqa: E402
 
 CASES = [("input", 4), ("input_random", 4), ("input_noisy", 4), ("input", 16)]
 

@@ -11,7 +11,7 @@ __version__ = "0.2.0"
 _HOMES = {
     "Cloud": "tfpcd.geometry.cloud",
     "UserError": "tfpcd.errors",
-    "load": "tfpcd.runs.loading",
+    "load": "tfpcd.tasks",
     "read_cloud": "tfpcd.io",
     "write_cloud": "tfpcd.io",
 }

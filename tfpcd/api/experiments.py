@@ -37,8 +37,8 @@ def sweep(
     Raises:
         UserError: A run failed. That is raised at the end, after the others and their report.
     """
-    from tfpcd.experiments.grids import expand, load_sweep
-    from tfpcd.experiments.sweeping import is_trained, run_sweep
+    from tfpcd.sweeps.grids import expand, load_sweep
+    from tfpcd.sweeps.sweeping import is_trained, run_sweep
 
     changes = {key: value for key, value in (("seeds", seeds), ("grid", grid)) if value is not None}
     plan = load_sweep(config, short, changes)
@@ -72,8 +72,8 @@ def report(runs: list[str], *, output: str | None = None, overwrite: bool = Fals
     Returns:
         Each condition's mean test scores, the number of runs that failed or are unfinished, and the files.
     """
-    from tfpcd.experiments.records import read_study
-    from tfpcd.experiments.report import write_report
+    from tfpcd.sweeps.records import read_study
+    from tfpcd.sweeps.report import write_report
 
     folder = Path(output or Path(runs[0] if len(runs) == 1 else "", "report"))
     if folder.is_file():
@@ -107,13 +107,13 @@ def noise(
     Returns:
         Each channel's number and standard deviation, and the picture.
     """
+    from tfpcd.autoencoder.inputs import read_input, up_axis
+    from tfpcd.autoencoder.noise_channels import study_noise
     from tfpcd.evaluation.data import examples_for
-    from tfpcd.experiments.noise import study_noise
-    from tfpcd.experiments.records import NOISE
     from tfpcd.figures.charts import draw_overlays
-    from tfpcd.pipelines.batches import held_out_example
-    from tfpcd.runs.inputs import read_input, up_axis
-    from tfpcd.runs.loading import load_autoencoder
+    from tfpcd.sweeps.records import NOISE
+    from tfpcd.tasks import load_autoencoder
+    from tfpcd.training.batches import held_out_example
 
     if not 1 <= channels <= _MOST_CHANNELS:
         raise UserError(f"channels must be from 1 to {_MOST_CHANNELS}, not {channels}.")

@@ -28,7 +28,7 @@ def encode(
     """
     import numpy as np
 
-    from tfpcd.experiments.projector import FILES, thumbnail, write_projector
+    from tfpcd.autoencoder.projector import FILES, thumbnail, write_projector
     from tfpcd.io import list_inputs
     from tfpcd.progress import track
 
@@ -40,8 +40,8 @@ def encode(
         for name in FILES:
             check_output(Path(projector, name), (Path(name).suffix,), overwrite)
 
-    from tfpcd.runs.inputs import read_input, up_axis
-    from tfpcd.runs.loading import load_autoencoder
+    from tfpcd.autoencoder.inputs import read_input, up_axis
+    from tfpcd.tasks import load_autoencoder
 
     trained, codes, thumbnails = load_autoencoder(model), [], []
     for file in track(files, "Encoding", len(files)):
@@ -103,8 +103,8 @@ def interpolate(
         check_writable(target, overwrite)
     check_output(picture, (".png",), overwrite)
 
-    from tfpcd.runs.inputs import read_input, up_axis
-    from tfpcd.runs.loading import load_autoencoder
+    from tfpcd.autoencoder.inputs import read_input, up_axis
+    from tfpcd.tasks import load_autoencoder
 
     trained = load_autoencoder(model)
     ends = [trained.encode(read_input(path, trained.run)[0]) for path in (a, b)]
@@ -149,10 +149,10 @@ def anomalies(
         the spacing of the file's points explains.
     """
     from tfpcd import figures, io
-    from tfpcd.experiments.tables import write_csv
     from tfpcd.figures.views import thinned
     from tfpcd.geometry.frames import unit_frame
     from tfpcd.progress import track
+    from tfpcd.tables import write_csv
 
     files = io.list_inputs(inputs)
     targets = dict(io.pair_outputs(inputs, output, overwrite)) if output else {}
@@ -162,9 +162,9 @@ def anomalies(
 
     import numpy as np
 
-    from tfpcd.experiments.anomalies import reconstruction_error
-    from tfpcd.runs.inputs import read_input, up_axis
-    from tfpcd.runs.loading import load_autoencoder
+    from tfpcd.autoencoder.anomalies import reconstruction_error
+    from tfpcd.autoencoder.inputs import read_input, up_axis
+    from tfpcd.tasks import load_autoencoder
 
     trained = load_autoencoder(model)
     rows: list[dict[str, Any]] = []

@@ -44,11 +44,11 @@ def evaluate(
         if path:
             check_output(path, (suffix,), overwrite)
 
+    from tfpcd.autoencoder.inputs import input_size
+    from tfpcd.autoencoder.scoring import baseline_methods, compare_methods, score_shapes
     from tfpcd.evaluation.data import examples_for
     from tfpcd.evaluation.runs import evaluate_model
-    from tfpcd.evaluation.shapes import baseline_methods, compare_methods, score_shapes
-    from tfpcd.runs.inputs import input_size
-    from tfpcd.runs.loading import as_model, load_autoencoder
+    from tfpcd.tasks import as_model, load_autoencoder
 
     model = load_autoencoder(run) if baselines or clouds else as_model(run)
     examples = examples_for(model.run, overrides)
@@ -96,9 +96,9 @@ def reconstruct(
 
     pairs = pair_outputs(inputs, output, overwrite)
 
+    from tfpcd.autoencoder.inputs import read_input
     from tfpcd.geometry.cloud import Cloud
-    from tfpcd.runs.inputs import read_input
-    from tfpcd.runs.loading import load_autoencoder
+    from tfpcd.tasks import load_autoencoder
 
     trained, files = load_autoencoder(model), []
     for source, target in track(pairs, "Reconstructing", len(pairs)):

@@ -24,9 +24,9 @@ def export(
         input_points: Accept only rows of this many points. Fix both sizes for server-side batching.
         num_points: Accept only requests for this many points.
     """
-    from tfpcd.runs.loading import as_model
     from tfpcd.serving.export import export_model, with_defaults
     from tfpcd.serving.limits import Limits
+    from tfpcd.tasks import as_model
 
     limits = Limits(max_input_points, max_output_points, input_points, num_points)
     model = as_model(run)

@@ -38,8 +38,8 @@ def train(
         settings.data = dataclasses.replace(settings.data, path=str(Path(settings.data.path).absolute()))
 
     from tfpcd.evaluation.runs import evaluate_model
-    from tfpcd.runs.loading import load
     from tfpcd.serving.export import export_model
+    from tfpcd.tasks import load
     from tfpcd.training.session import training_session
 
     with training_session(settings, folder, decoder) as (trainer, chief):

@@ -13,7 +13,7 @@ from tfpcd.files import check_output
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import pair_outputs, promised_points, read_cloud, write_cloud
 from tfpcd.progress import progress_bar
-from tfpcd.upsampling.counts import check_request, output_count
+from tfpcd.surface.counts import check_request, output_count
 
 _PREVIEWED = 4
 
@@ -24,7 +24,7 @@ def _pretrained() -> Any:
 
 
 def _upsampler(model: Any) -> Any:
-    from tfpcd.runs.loading import load_upsampler
+    from tfpcd.tasks import load_upsampler
 
     return _pretrained() if model is None else load_upsampler(model)
 

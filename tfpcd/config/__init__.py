@@ -1,6 +1,6 @@
 """The settings of a run."""
 
-from tfpcd.config.loading import dump_config, flatten, load_config, preset_names, read_settings
+from tfpcd.config.reading import dump_config, flatten, load_config, preset_names, read_settings
 from tfpcd.config.schema import (
     CellConfig,
     Config,

@@ -1,6 +1,6 @@
 """Collections of shapes: finding them, preparing them once, and reading them back."""
 
-from tfpcd.datasets.loading import load_dataset
+from tfpcd.datasets.cache import load_dataset
 from tfpcd.datasets.splits import Split
 from tfpcd.datasets.store import Dataset
 

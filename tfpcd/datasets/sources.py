@@ -12,7 +12,7 @@ from tfpcd.datasets.layouts import Layout, split_in_name
 from tfpcd.datasets.stacks import HDF5, is_stack, stack_entries
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
-from tfpcd.geometry import shapes
+from tfpcd.generated import objects
 from tfpcd.geometry.cloud import Cloud, Mesh
 from tfpcd.io.trees import File, list_tree
 
@@ -35,13 +35,13 @@ def generated_entries(count: int) -> list[Entry]:
     """`count` generated meshes, the classes in turn. A longer list starts with a shorter one's shapes."""
     if count < 1:
         raise UserError(f"generated_shapes must be at least 1, not {count}.")
-    kinds = [shapes.CLASSES[number % len(shapes.CLASSES)] for number in range(count)]
+    kinds = [objects.CLASSES[number % len(objects.CLASSES)] for number in range(count)]
     return [Entry(f"{kind}/{i:05d}", kind, None, partial(_generate, kind, i)) for i, kind in enumerate(kinds)]
 
 
 def source_stamp(source: Path | None) -> list[tuple[str, tuple[int, ...]]]:
     """A value that changes when a file of the source does. That of the generated shapes is their code."""
-    return [(file.name, file.stamp) for file in list_tree(source or Path(shapes.__file__))]
+    return [(file.name, file.stamp) for file in list_tree(source or Path(objects.__file__))]
 
 
 def _entries(file: File, layout: Layout) -> list[Entry]:
@@ -55,7 +55,7 @@ def _entries(file: File, layout: Layout) -> list[Entry]:
 
 
 def _generate(kind: str, seed: int) -> Mesh:
-    return shapes.generate_shape(kind, np.random.default_rng(seed))
+    return objects.generate_shape(kind, np.random.default_rng(seed))
 
 
 def _fail(message: str) -> NoReturn:

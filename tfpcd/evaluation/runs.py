@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from tfpcd.evaluation.scans import MESHES_SCORED, score_scans
-from tfpcd.evaluation.shapes import draw_examples, score_shapes
-from tfpcd.runs.trained import TrainedAutoEncoder
-from tfpcd.runs.upsampler import TrainedUpsampler
+from tfpcd.autoencoder.scoring import draw_examples, score_shapes
+from tfpcd.autoencoder.trained import TrainedAutoEncoder
+from tfpcd.surface.scoring import MESHES_SCORED, score_scans
+from tfpcd.surface.trained import TrainedUpsampler
 
 
 def evaluate_model(

@@ -1,7 +1,7 @@
 """The networks that `train` fits, built from a config."""
 
-from tfpcd.models.autoencoder import AutoEncoder
-from tfpcd.models.building import build_model
-from tfpcd.models.cells import CellNetwork
+from tfpcd.autoencoder.network import AutoEncoder
+from tfpcd.autoencoder.task import build_model
+from tfpcd.surface.network import CellNetwork
 
 __all__ = ["AutoEncoder", "CellNetwork", "build_model"]

@@ -1,9 +1,9 @@
 """From a config to its examples."""
 
+from tfpcd.autoencoder.examples import ShapeExamples
 from tfpcd.config import Config
-from tfpcd.pipelines.batches import Examples
-from tfpcd.pipelines.scans import ScanExamples
-from tfpcd.pipelines.shapes import ShapeExamples
+from tfpcd.surface.examples import ScanExamples
+from tfpcd.training.batches import Examples
 
 
 def load_examples(config: Config) -> Examples:

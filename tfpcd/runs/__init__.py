@@ -1,1 +1,1 @@
-"""The run folder, its checkpoint, and loading a trained model."""
+"""The run folder and its checkpoint. This is storage only, and knows no model."""

@@ -83,7 +83,7 @@ def open_run(path: PathLike) -> Run:
     """The run at `path`, or the shipped upsampler's for "pretrained"."""
     folder = Path(path)
     if path == PRETRAINED and not folder.exists():
-        folder = Path(__file__).parent / PRETRAINED
+        folder = Path(__file__).parents[1] / "surface" / PRETRAINED
     manifest = folder / "run.json"
     if not manifest.is_file():
         cause = "it has no run.json" if folder.exists() else "it does not exist"

@@ -8,11 +8,11 @@ import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
+from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.errors import UserError
 from tfpcd.metrics import cloud_distances
-from tfpcd.runs.trained import TrainedAutoEncoder
-from tfpcd.runs.upsampler import TrainedUpsampler
 from tfpcd.serving.limits import Limits
+from tfpcd.surface.trained import TrainedUpsampler
 
 Arrays = dict[str, np.ndarray]
 _PYTHON_OPS = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}

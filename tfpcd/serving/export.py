@@ -5,14 +5,14 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from tfpcd.autoencoder.signatures import autoencoder_signatures, upsampler_signatures
+from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.errors import UserError
 from tfpcd.files import atomic
-from tfpcd.runs.loading import Trained
-from tfpcd.runs.trained import TrainedAutoEncoder
 from tfpcd.serving.checking import autoencoder_samples, check_saved_model, upsampler_samples, write_warmup
 from tfpcd.serving.limits import Limits
-from tfpcd.serving.signatures import autoencoder_signatures, upsampler_signatures
-from tfpcd.upsampling.graph import MAX_GRAPH_POINTS
+from tfpcd.surface.graph import MAX_GRAPH_POINTS
+from tfpcd.tasks import Trained
 
 MAX_INPUT_POINTS, MAX_OUTPUT_POINTS = 1_000_000, 4_000_000
 # The upsampler holds its whole output and each point's neighbours at once.

@@ -11,10 +11,10 @@ import keras
 import tensorflow as tf
 
 from tfpcd.errors import Stopped, UserError
-from tfpcd.pipelines.batches import Examples, held_out_batches, steps_per_epoch, training_batches
 from tfpcd.progress import progress_bar
 from tfpcd.runs.checkpoint import Progress, load_checkpoint, save_checkpoint
 from tfpcd.runs.folder import Run
+from tfpcd.training.batches import Examples, held_out_batches, steps_per_epoch, training_batches
 from tfpcd.training.signals import collecting_stops
 from tfpcd.training.step import learning_rate, make_optimizer, make_step
 from tfpcd.training.strategy import in_cluster, is_chief

@@ -10,12 +10,12 @@ from scipy.spatial.transform import Rotation
 from tensorboard.plugins.hparams import api as hparams
 from tensorboard.plugins.mesh import summary_v2 as mesh_summary
 
+from tfpcd.autoencoder.examples import ShapeExamples
+from tfpcd.autoencoder.network import to_unit_frame
 from tfpcd.config import flatten
 from tfpcd.layers import NoiseLearn
-from tfpcd.models.autoencoder import to_unit_frame
-from tfpcd.pipelines.batches import Examples, held_out_example, steps_per_epoch
-from tfpcd.pipelines.shapes import ShapeExamples
 from tfpcd.runs.folder import Run
+from tfpcd.training.batches import Examples, held_out_example, steps_per_epoch
 
 _SHOWN = 3
 _LOOK = {"material": {"cls": "PointsMaterial", "size": 0.04}}

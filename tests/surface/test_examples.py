@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+import trimesh
+
+import tfpcd
+from tfpcd.autoencoder.examples import ShapeExamples
+from tfpcd.config import DataConfig
+from tfpcd.evaluation import runs
+from tfpcd.generated.scanning import simulate_scan
+from tfpcd.geometry.cloud import Mesh
+from tfpcd.surface.examples import ScanExamples
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_simulated_scan_of_a_plane_knows_the_plane(seed):
+    square = Mesh(np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]]), np.array([[0, 1, 2], [0, 2, 3]]))
+    scan = simulate_scan(square, 20, np.random.default_rng(seed))
+    ground = np.abs(scan["normal"][:, 2]) == 1
+    heights = (scan["points"] + scan["foot"])[ground, 2]
+    landed = (scan["points"][:, None] + scan["queries"] + scan["moves"])[ground, :, 2]
+    assert ground.mean() > 0.3
+    np.testing.assert_allclose(
+        [heights.min(), heights.max(), landed.min(), landed.max()], heights[0], atol=1e-6
+    )
+
+
+def test_generated_scans_are_finite_and_turn_rigidly():
+    examples = ScanExamples(DataConfig(generated_shapes=8))
+    for index in examples.split.train:
+        first, second = (examples.draw(index, np.random.default_rng(seed), 0) for seed in (0, 1))
+        assert all(np.isfinite(values).all() for values in first.values())
+        assert not np.allclose(first["points"], second["points"])
+        along = [
+            np.einsum("ni,nij,nj->n", scan["normal"], scan["spread"], scan["mean"])
+            for scan in (first, second)
+        ]
+        np.testing.assert_allclose(*along, atol=1e-3)
+
+
+def test_fine_tunes_the_shipped_upsampler_on_a_users_meshes(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "MESHES_SCORED", 1)
+    (tmp_path / "parts").mkdir()
+    for number in range(6):
+        trimesh.creation.box([100, 50 + 10 * number, 70]).export(tmp_path / f"parts/{number}.stl")
+    np.savetxt(tmp_path / "parts/cloud.xyz", np.eye(3))
+    settings = {"data.path": tmp_path / "parts", "data.generated_shapes": 8, "train.epochs": 1}
+    settings |= {"init_from": "pretrained", "train.learning_rate": 1e-4, "output": tmp_path / "run"}
+    result = tfpcd.api.train("upsampler", settings)
+    scores = {(row["input"], row["method"]): row["chamfer"] for row in result["scans"]}
+    assert result["skipped_files"] == 1
+    assert all(scores[kind, "model"] < scores[kind, "midpoint"] for kind in ("even", "random", "noisy"))
+    tuned, shipped = (tfpcd.load(run).network.weights[0].numpy() for run in (tmp_path / "run", "pretrained"))
+    assert 0 < np.abs(tuned - shipped).max() < 0.01
+
+
+@pytest.mark.parametrize("size", [16, 64])
+def test_a_separate_target_shares_no_point_with_the_input(size):
+    config = DataConfig(
+        generated_shapes=12, points_per_shape=64, num_points=64, input_points=size, separate_target=True
+    )
+    example = ShapeExamples(config).draw(0, np.random.default_rng(0), 0)
+    assert example["input"].shape == (size, 3) and example["target"].shape == (64, 3)
+    assert not set(map(tuple, example["input"])) & set(map(tuple, example["target"]))

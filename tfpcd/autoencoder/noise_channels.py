@@ -1,0 +1,42 @@
+"""What each channel of a sampling decoder's noise does."""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfpcd.autoencoder.trained import TrainedAutoEncoder, check_seeds
+from tfpcd.errors import UserError
+from tfpcd.layers import NoiseDecoder, NoiseLearn
+from tfpcd.ops import noise
+
+
+def study_noise(
+    model: TrainedAutoEncoder, latent: np.ndarray, count: int, seed: int = 0
+) -> tuple[list[dict[str, Any]], np.ndarray, np.ndarray]:
+    """Decodes a latent with most of the noise held at zero.
+
+    Returns:
+        The number and deviation of up to `count` channels, the widest first; the `(count, M, 3)` points that
+        each gives alone; and those that the first 1, 2, ... give together.
+    """
+    decoder = model.network.decoder
+    if not isinstance(decoder, NoiseDecoder):
+        raise UserError(
+            f"The decoder of {model.run.path} is {model.run.config.model.decoder.kind}, which has no noise "
+            "channels. Those of noise_append, noise_add and noise_learn can be drawn."
+        )
+    code = decoder.code(tf.constant(latent[None]))
+    deviation = code[1].numpy()[0] if isinstance(decoder, NoiseLearn) else np.ones(decoder.noise_size)
+    order = np.argsort(-deviation, kind="stable")[:count]
+    normal = noise.normal(tf.constant(check_seeds(seed, 1)), tf.range(decoder.num_points), decoder.noise_size)
+
+    def decode(channels: np.ndarray) -> np.ndarray:
+        kept = np.isin(np.arange(decoder.noise_size), channels).astype(np.float32)
+        return decoder.from_noise(code, normal * kept).numpy()[0]
+
+    return (
+        [{"channel": int(channel), "deviation": float(deviation[channel])} for channel in order],
+        np.stack([decode(channel) for channel in order]),
+        np.stack([decode(order[: i + 1]) for i in range(len(order))]),
+    )

@@ -1,0 +1,87 @@
+"""A trained auto-encoder behind a NumPy interface."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfpcd.autoencoder.network import AutoEncoder
+from tfpcd.errors import UserError
+from tfpcd.geometry.cloud import Cloud
+from tfpcd.layers.mlp import refusal
+from tfpcd.runs.folder import Run
+
+MAX_OUTPUT_POINTS = 200_000_000
+
+
+class TrainedAutoEncoder:
+    """Each method takes one shape or a batch, and answers in kind. A `Cloud` stands for its points.
+
+    Attributes:
+        run: The folder it came from.
+        network: The Keras model.
+    """
+
+    def __init__(self, run: Run, network: AutoEncoder) -> None:
+        self.run, self.network = run, network
+        points = tf.TensorSpec([None, None, network.channels], tf.float64)
+        latent = tf.TensorSpec([None, network.latent_size])
+        count, seeds = tf.TensorSpec([], tf.int32), tf.TensorSpec([None], tf.int32)
+        self._encode = tf.function(network.encode, [points], autograph=False)
+        self._decode = tf.function(network.decode, [latent, count, seeds], autograph=False)
+
+    def encode(self, points: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The latent of `(N, C)` or `(B, N, C)` points, with the centre and scale of their frame."""
+        points = np.asarray(points.points if isinstance(points, Cloud) else points, np.float64)
+        channels = self.network.channels
+        if points.ndim not in (2, 3) or points.shape[-1] != channels or points.size == 0:
+            raise UserError(
+                f"points must have shape (N, {channels}) or (B, N, {channels}), not {points.shape}."
+            )
+        if not np.isfinite(points).all():
+            raise UserError("points holds a value that is not finite.")
+        latent, center, scale = (
+            part.numpy() for part in self._encode(points.reshape(-1, *points.shape[-2:]))
+        )
+        if not np.ptp(points[..., :3], axis=-2).any(-1).all():
+            raise UserError("points has too few points: a shape needs at least 2 distinct ones.")
+        return (latent, center, scale) if points.ndim == 3 else (latent[0], center[0], scale[0])
+
+    def decode(self, latent: Any, num_points: int | None = None, seed: Any = 0) -> np.ndarray:
+        """Points in the unit frame, from an `(L,)` or `(B, L)` latent. `seed` may be one a shape."""
+        latent, decoder = np.asarray(latent, np.float32), self.network.decoder
+        size = self.network.latent_size
+        if latent.ndim not in (1, 2) or latent.shape[-1] != size or not np.isfinite(latent).all():
+            raise UserError(
+                f"latent must be finite and have shape ({size},) or (B, {size}), not {latent.shape}."
+            )
+        batch = latent.reshape(-1, size)
+        count = decoder.num_points if num_points is None else num_points
+        if not isinstance(count, Integral) or not 1 <= count <= MAX_OUTPUT_POINTS // max(len(batch), 1):
+            raise UserError(
+                f"num_points must be a whole number from 1 to {MAX_OUTPUT_POINTS:,}, not {count}."
+            )
+        if decoder.fixed_count and count != decoder.num_points:
+            raise UserError(refusal(decoder.num_points))
+        points = self._decode(batch, np.int32(count), check_seeds(seed, len(batch))).numpy()
+        return points if latent.ndim == 2 else points[0]
+
+    def reconstruct(self, points: Any, num_points: int | None = None, seed: Any = 0) -> np.ndarray:
+        """`num_points` float64 points on the shape of `(N, C)` or `(B, N, C)` points, in their frame."""
+        latent, center, scale = self.encode(points)
+        return (
+            self.decode(latent, num_points, seed) * np.asarray(scale)[..., None, None] + center[..., None, :]
+        )
+
+
+def check_seeds(seed: Any, count: int) -> np.ndarray:
+    """`count` int32 seeds, from one or from that many."""
+    seeds = np.asarray(seed)
+    if (
+        seeds.dtype.kind not in "iu"
+        or seeds.shape not in ((), (count,))
+        or np.any(seeds != seeds.astype(np.int32))
+    ):
+        raise UserError(f"seed must be a 32-bit integer, or one for each shape, not {seed}.")
+    return np.broadcast_to(seeds.astype(np.int32), count)

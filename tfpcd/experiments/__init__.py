@@ -1,1 +1,0 @@
-"""Sweeps, reports, and studies of a trained model."""

@@ -1,0 +1,1 @@
+"""Generated shapes, and simulated sensors."""

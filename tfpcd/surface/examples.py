@@ -1,0 +1,120 @@
+"""Examples for the upsampler: simulated scans of generated surfaces, or of the user's meshes."""
+
+import functools
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from scipy.stats import ortho_group
+
+from tfpcd.config import DataConfig
+from tfpcd.datasets import Split
+from tfpcd.datasets.entries import Entry
+from tfpcd.datasets.sources import list_entries
+from tfpcd.datasets.splits import draw_split
+from tfpcd.errors import UserError
+from tfpcd.generated.scanning import QUERIES, SCAN_POINTS, simulate_scan
+from tfpcd.generated.solids import random_surface
+from tfpcd.geometry.cloud import Mesh
+from tfpcd.geometry.frames import unit_frame
+from tfpcd.geometry.sampling import sample_surface
+from tfpcd.progress import notice, track
+from tfpcd.surface.neighbourhoods import NEIGHBOURS
+from tfpcd.training.batches import Example
+
+_VECTORS = {
+    "points": [3],
+    "mean": [3],
+    "foot": [3],
+    "normal": [3],
+    "queries": [QUERIES, 3],
+    "moves": [QUERIES, 3],
+}
+# A scan takes 0.3 MB, and as long to simulate as to train on twice.
+_SCANS_KEPT = 8192
+_HELD_OUT = 64
+
+
+class ScanExamples:
+    """`generated_shapes` training scans, and a few that validate and test. Each draw turns one anew.
+
+    With meshes, the three sets of scans are of three separate sets of meshes, unless there are too few.
+    """
+
+    channels = 3
+    spec: Mapping[str, tf.TensorSpec] = {
+        **{name: tf.TensorSpec([SCAN_POINTS, *shape]) for name, shape in _VECTORS.items()},
+        **{name: tf.TensorSpec([SCAN_POINTS]) for name in ("whole", "area")},
+        "spread": tf.TensorSpec([SCAN_POINTS, 3, 3]),
+        "neighbours": tf.TensorSpec([SCAN_POINTS, NEIGHBOURS], tf.int32),
+    }
+
+    def __init__(self, config: DataConfig) -> None:
+        self.config, self.skipped = config, list[str]()
+        held = min(_HELD_OUT, max(config.generated_shapes // 8, 1))
+        test, validation, train = np.split(np.arange(2 * held + config.generated_shapes), [held, 2 * held])
+        self.split = Split(train, validation, test)
+        self.sources: list[Entry] = []
+        self.fingerprint = "generated scans"
+        if config.path:
+            self._use_meshes(config.path)
+        self._scan = functools.lru_cache(_SCANS_KEPT)(self._simulate)
+
+    def _use_meshes(self, path: str) -> None:
+        config, meshes, digest = self.config, [], hashlib.sha256()
+        entries = [e for e in list_entries(Path(path)) if not config.classes or e.label in config.classes]
+        for entry in track(entries, "Reading meshes", len(entries)):
+            try:
+                mesh = entry.load()
+                if not isinstance(mesh, Mesh):
+                    raise UserError("it has no faces, and the upsampler learns from meshes")
+                digest.update(sample_surface(mesh, 16, np.random.default_rng(0))[0].tobytes())
+                meshes.append(entry)
+            except UserError as error:
+                self.skipped.append(f"{entry.name}: {str(error).removeprefix(f'{entry.name}: ')}")
+                notice(f"Left out {self.skipped[-1]}")
+        if not meshes:
+            raise UserError(f"{path} holds no usable meshes. The upsampler learns from meshes, not clouds.")
+        self.fingerprint = digest.hexdigest()
+        parts = [np.arange(len(meshes))] * 3
+        if len(meshes) < 5:
+            notice(f"{path} has too few meshes to hold any out, so the scores are of meshes it trained on.")
+        else:
+            labels = np.unique([entry.label for entry in meshes], return_inverse=True)[1]
+            own_test = np.array([entry.split == "test" and config.official_split for entry in meshes])
+            fractions = config.validation_fraction or 0.1, config.test_fraction or 0.1
+            split = draw_split(
+                [entry.name for entry in meshes], labels, own_test, *fractions, config.split_seed
+            )
+            parts = [split.test, split.validation, split.train]
+        if not all(map(len, parts)):
+            raise UserError(f"{path} has no training meshes. Set data.official_split to false.")
+        rng, scans = (
+            np.random.default_rng(config.split_seed),
+            (self.split.test, self.split.validation, self.split.train),
+        )
+        for part, rows in zip(parts, scans, strict=True):
+            self.sources += [meshes[row] for row in np.resize(rng.permutation(part), len(rows))]
+
+    def mesh(self, index: int) -> tuple[Mesh, np.random.Generator]:
+        """The surface of scan `index`, and the generator with which to scan it."""
+        rng = np.random.default_rng([self.config.split_seed, index])
+        if not self.sources:
+            return random_surface(rng), rng
+        mesh = self.sources[index].load()
+        assert isinstance(mesh, Mesh)
+        center, scale = unit_frame(sample_surface(mesh, 256, rng)[0])
+        return Mesh((mesh.vertices - center) / scale, mesh.faces), rng
+
+    def _simulate(self, index: int) -> Example:
+        mesh, rng = self.mesh(index)
+        scan = simulate_scan(mesh, NEIGHBOURS, rng)
+        return {name: scan[name].astype(part.dtype.as_numpy_dtype) for name, part in self.spec.items()}
+
+    def draw(self, index: int, rng: np.random.Generator, step: int | None) -> Example:
+        scan, turn = self._scan(int(index)), ortho_group.rvs(3, random_state=rng).astype(np.float32)
+        turned = {name: (scan[name].reshape(-1, 3) @ turn).reshape(scan[name].shape) for name in _VECTORS}
+        spread = (scan["spread"].reshape(-1, 9) @ np.kron(turn, turn)).reshape(-1, 3, 3)
+        return {**scan, **turned, "spread": spread}

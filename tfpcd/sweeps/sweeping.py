@@ -1,0 +1,120 @@
+"""Working through a sweep. Each command is a process of its own, so its memory and failures end with it."""
+
+import json
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from tfpcd.config import dump_config
+from tfpcd.errors import UserError
+from tfpcd.files import atomic
+from tfpcd.progress import notice
+from tfpcd.runs.folder import existing_run
+from tfpcd.sweeps import records
+from tfpcd.sweeps.grids import Sweep, Trial
+
+
+def is_trained(trial: Trial, folder: Path) -> bool:
+    """Whether the trial's run in the sweep's `folder` is finished.
+
+    Raises:
+        UserError: A run with other settings has its place.
+    """
+    run = existing_run(folder / trial.name, trial.config)
+    # If the data lies elsewhere, `train` must check that it is the same.
+    return run is not None and run.results.exists() and run.config.data.path == trial.config.data.path
+
+
+def run_sweep(sweep: Sweep, trials: Sequence[Trial], folder: Path) -> dict[str, str]:
+    """Does whatever is left of each trial, and returns the cause of each failure by the trial's name."""
+    for path in {trial.config.data.path for trial in trials}:
+        if path and not Path(path).exists():
+            raise UserError(f"data.path {path} does not exist.")
+    taken = folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*"))
+    if taken and not (folder / records.MANIFEST).exists():
+        raise UserError(f"{folder} exists and is not a sweep's folder. Choose another --output.")
+    errors: dict[str, str] = {}
+    with _claimed(folder):
+        trained = [is_trained(trial, folder) for trial in trials]
+        records.write_manifest(folder, sweep, trials, errors)
+        for number, (trial, done) in enumerate(zip(trials, trained, strict=True), 1):
+            notice(f"Run {number} of {len(trials)}: {trial.name}" + " (trained already)" * done)
+            try:
+                if not done:
+                    _train(trial, folder / trial.name)
+                _follow_up(sweep, trial, folder / trial.name)
+            except UserError as error:
+                errors[trial.name] = str(error)
+                records.write_manifest(folder, sweep, trials, errors)
+    return errors
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """Locks the folder, and makes SIGTERM an interruption so that it reaches the running command."""
+    with ExitStack() as stack:
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            stack.enter_context(filelock.FileLock(folder / ".lock", timeout=0))
+        except filelock.Timeout:
+            raise UserError(f"Another sweep is running in {folder}.") from None
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
+
+
+def _train(trial: Trial, run: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        config = Path(scratch, "config.yaml")
+        config.write_text(dump_config(trial.config), encoding="utf-8")
+        _command(["train"], {"config": str(config), "output": str(run)})
+
+
+def _follow_up(sweep: Sweep, trial: Trial, run: Path) -> None:
+    subject, data = (
+        str(run.absolute()),
+        {"data.path": trial.config.data.path} if trial.config.data.path else {},
+    )
+    for name, options in trial.evaluations.items():
+        path = run / records.EVALUATIONS / f"{name}.json"
+        if not path.exists() or records.read_json(path).get("options") != options:
+            scores = _command(["evaluate", subject], data | options)
+            with atomic(path) as draft:
+                draft.write_text(json.dumps({**scores, "options": options}, indent=1), encoding="utf-8")
+    if sweep.examples and trial.first and not (run / records.CLOUDS).exists():
+        _command(["evaluate", subject], data | {"clouds": str(run / records.CLOUDS)})
+    if sweep.noise and trial.first and not (run / records.NOISE).exists():
+        _command(["noise", subject], data)
+
+
+def _command(words: Sequence[str], options: Mapping[str, Any]) -> dict[str, Any]:
+    """The result of a tfpcd command, whose messages are passed on. If it fails, the last is raised."""
+    flags = [
+        f"--{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in {**options, "json": True}.items()
+    ]
+    command, last = [sys.executable, "-m", "tfpcd", *words, *flags], ""
+    with tempfile.TemporaryFile() as result:
+        with subprocess.Popen(command, stdout=result, stderr=subprocess.PIPE, errors="replace") as child:
+            try:
+                for line in child.stderr or ():
+                    notice(f"  {line.rstrip()}")
+                    last = line.strip() or last
+            except KeyboardInterrupt:
+                child.terminate()
+                child.communicate()
+                raise KeyboardInterrupt("Stopped. The same command goes on from there.") from None
+        if child.returncode < 0:
+            raise UserError(f"tfpcd {words[0]} was ended by signal {-child.returncode}.")
+        if child.returncode:
+            raise UserError(last)
+        result.seek(0)
+        return json.load(result)
