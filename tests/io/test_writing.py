@@ -8,10 +8,11 @@ from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import WRITABLE, read_cloud, records, write_cloud
 
-NAMED = sorted(WRITABLE - {".npy", ".pts"})
+FOR_MAPS = WRITABLE - {".bin", ".pcd.bin"}
+NAMED = sorted(FOR_MAPS - {".npy", ".pts"})
 
 
-@pytest.mark.parametrize("suffix", sorted(WRITABLE))
+@pytest.mark.parametrize("suffix", sorted(FOR_MAPS))
 def test_map_coordinates_keep_their_millimetres(tmp_path, scan, suffix):
     write_cloud(tmp_path / f"é a{suffix.upper()}", scan.points)
     points = read_cloud(tmp_path / f"é a{suffix.upper()}").points

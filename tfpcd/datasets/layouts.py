@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from tfpcd.errors import UserError
+from tfpcd.io.listing import shape_files
 from tfpcd.io.trees import File
 
 NO_CLASS = "shapes"
@@ -25,12 +26,12 @@ class Layout:
 
     def __init__(self, files: Sequence[File], suffixes: Sequence[str]) -> None:
         named = {file.base: file for file in files}
-        shapes = [file for file in files if file.name.lower().endswith(tuple(suffixes))]
+        shapes = shape_files(files, suffixes)
         # A text file is a split list if it is named like one and its lines name shapes.
         known = {key for file in shapes for key in _spellings(file.name)}
-        lists = {file: _lines(file) for file in shapes if _SPLIT_LIST.fullmatch(file.base)}
+        lists = {file: _lines(file) for file in files if _SPLIT_LIST.fullmatch(file.base)}
         lists = {file: lines for file, lines in lists.items() if not known.isdisjoint(lines)}
-        self.shapes = [file for file in shapes if file not in lists and not file.is_note]
+        self.shapes = [file for file in shapes if file not in lists]
         self.class_names = _lines(named["shape_names.txt"]) if "shape_names.txt" in named else []
         self.normal_columns = bool(
             named.keys() & {"modelnet40_shape_names.txt", "modelnet10_shape_names.txt"}

@@ -26,7 +26,8 @@ class Cloud:
         points: `(N, 3)` float64 coordinates.
         attributes: Arrays of `N` rows each, by name. Files give `color` as `(N, 3)` uint8 or uint16,
             `normal` as `(N, 3)` floats, and `intensity`, `classification` and boolean `synthetic` as `(N,)`.
-        metadata: What belongs to the file as a whole, such as a LAS header with its CRS.
+        metadata: What belongs to the file as a whole, such as its `crs` and a LAS header. `sensors` is the
+            `(S, 3)` positions of the sensor, if they are known. With several, the attribute `scan` picks one.
     """
 
     points: np.ndarray
@@ -51,10 +52,19 @@ class Cloud:
 
 @dataclass(eq=False)
 class Mesh:
-    """Triangles: `(V, 3)` float64 `vertices`, and `(F, 3)` integer `faces` that index them."""
+    """Triangles.
+
+    Attributes:
+        vertices: `(V, 3)` float64 coordinates.
+        faces: `(F, 3)` integers that index the vertices, anticlockwise when seen from outside.
+        colors: `(V, 3)` colours of the vertices, in the ranges of a cloud's `color`, or None.
+        metadata: What belongs to the file as a whole, as in a cloud.
+    """
 
     vertices: np.ndarray
     faces: np.ndarray
+    colors: np.ndarray | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.vertices = _coordinates(self.vertices, "vertices")
@@ -63,3 +73,7 @@ class Mesh:
             raise UserError(f"faces must be (F, 3) integers, not {faces.shape} {faces.dtype}.")
         if faces.size and not 0 <= faces.min() <= faces.max() < len(self.vertices):
             raise UserError(f"faces must index the {len(self.vertices)} vertices.")
+        if self.colors is not None:
+            self.colors = np.asarray(self.colors)
+            if self.colors.shape != self.vertices.shape:
+                raise UserError(f"colors must have shape {self.vertices.shape}, not {self.colors.shape}.")

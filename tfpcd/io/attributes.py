@@ -161,6 +161,13 @@ def fits(values: np.ndarray, low: float, high: float) -> bool:
     return values.dtype.kind != "f" or bool((values == np.rint(values)).all())
 
 
+def stretched(values: np.ndarray) -> np.ndarray:
+    """Values from 0 to 1 as they are, and any others with their own range mapped onto that."""
+    values = np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0)
+    low, high = (0, 1) if 0 <= values.min() <= values.max() <= 1 else (values.min(), values.max())
+    return (values - low) / ((high - low) or 1)
+
+
 def name_unnamed(extras: list[np.ndarray], pts: bool = False) -> Columns:
     """Names the columns that follow x, y and z in a file without a header.
 

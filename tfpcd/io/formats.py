@@ -5,6 +5,7 @@ say what the file could not hold. Both raise `ValueError` with the cause, and th
 """
 
 import importlib
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +19,7 @@ _SUFFIXES = {
     "las": ".las .laz",
     "text": ".xyz .csv .tsv .txt .asc .pts",
     "npy": ".npy",
+    "lidar": ".bin .pcd.bin",
     "e57": ".e57",
     "off": ".off",
     "obj": ".obj",
@@ -27,6 +29,8 @@ _MODULES = {suffix: module for module, suffixes in _SUFFIXES.items() for suffix 
 
 READABLE = frozenset(_MODULES)
 WRITABLE = frozenset(suffix for suffix in READABLE if _MODULES[suffix] not in ("e57", "off", "obj", "scenes"))
+MESH_WRITABLE = frozenset((".ply", ".obj", ".stl", ".glb"))
+FRAMES = frozenset(_SUFFIXES["lidar"].split())
 
 
 @dataclass
@@ -43,6 +47,12 @@ class Contents:
     surplus: int = 0
 
 
+def suffix_of(path: str | Path) -> str:
+    """The suffix that names a file's format, in lower case. That of nuScenes has two parts."""
+    name = os.fspath(path).lower()
+    return ".pcd.bin" if name.endswith(".pcd.bin") else Path(name).suffix
+
+
 def module_for(path: Path) -> ModuleType:
     """Imports the module for a file's suffix, and with it the libraries that the format needs."""
-    return importlib.import_module(f"tfpcd.io.{_MODULES[path.suffix.lower()]}")
+    return importlib.import_module(f"tfpcd.io.{_MODULES[suffix_of(path)]}")

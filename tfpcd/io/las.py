@@ -20,9 +20,11 @@ from tfpcd.io.attributes import (
     has_group,
     only_numbers,
     standard_names,
+    stretched,
 )
 from tfpcd.io.formats import Contents
 from tfpcd.io.las_checks import check_chunks, check_counts, chunk_points
+from tfpcd.io.las_crs import read_crs
 from tfpcd.io.las_grid import choose_grid
 
 _FLAGS = ("synthetic", "key_point", "withheld", "overlap")
@@ -46,14 +48,14 @@ def read(path: Path) -> Contents:
     for rows in records.chunks(len(array), 1 << 14):
         for axis, name in enumerate("XYZ"):
             points[rows, axis] = array[name][rows] * header.scales[axis] + header.offsets[axis]
-    has_crs = any(vlr.user_id == "LASF_Projection" for vlr in (*header.vlrs, *(header.evlrs or ())))
     columns = _columns(array, header.point_format)
     is_8_bit = "red" in columns and len(array) and all(columns[c].max() <= 255 for c in GROUPS["color"])
     metadata = {
         "las_header": header,
-        "has_crs": has_crs,
         "las_8_bit_color": bool(is_8_bit and columns["red"].any()),
     }
+    if crs := read_crs(header):
+        metadata["crs"] = crs
     return Contents(points, columns, metadata=metadata)
 
 
@@ -173,7 +175,7 @@ def _assign_fields(header: laspy.LasHeader, attributes: Columns, notes: list[str
                 continue
             notes.append(f"{name} does not fit its LAS field, so its exact values are in {name}_exact")
             if name == "intensity" and values.ndim == 1:
-                columns[field.name] = _stretch(values)
+                columns[field.name] = np.rint(stretched(values) * 65535).astype(np.uint16)
             name += "_exact"
         for part, column in flatten({name: values}).items():
             taken = [*header.point_format.dtype().names, *header.point_format.dimension_names, *AXES]
@@ -198,10 +200,3 @@ def _fits_field(values: np.ndarray, field: laspy.DimensionInfo) -> bool:
         steps = np.rint((values - _or(field.offsets, 0)) / _or(field.scales, 1))
         return bool(field.min <= steps.min() and steps.max() <= field.max)
     return field.kind.name == "FloatingPoint" or fits(values, field.min, field.max)
-
-
-def _stretch(values: np.ndarray) -> np.ndarray:
-    """Maps 0 to 1, or else the values' own range, onto the 16 bits of LAS intensity."""
-    values = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
-    low, high = (0, 1) if 0 <= values.min() <= values.max() <= 1 else (values.min(), values.max())
-    return np.rint((values - low) * (65535 / ((high - low) or 1))).astype(np.uint16)

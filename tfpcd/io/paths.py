@@ -6,16 +6,18 @@ from pathlib import Path
 
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike, check_free
-from tfpcd.io.formats import READABLE, WRITABLE
+from tfpcd.io.formats import MESH_WRITABLE, READABLE, WRITABLE, suffix_of
+from tfpcd.io.listing import shape_files
 from tfpcd.io.trees import list_tree
+
+_COPC = ".copc.laz"
 
 
 def list_files(folder: PathLike) -> list[Path]:
     """The cloud and mesh files in and under a folder, sorted, without hidden files, READMEs and the like."""
     if not Path(folder).is_dir():
         raise UserError(f"{folder} is not a folder.")
-    paths = (Path(folder, file.name) for file in list_tree(Path(folder)) if not file.is_note)
-    return sorted(path for path in paths if path.suffix.lower() in READABLE)
+    return sorted(Path(folder, file.name) for file in shape_files(list_tree(Path(folder))))
 
 
 def list_inputs(inputs: Iterable[PathLike]) -> list[Path]:
@@ -26,11 +28,13 @@ def list_inputs(inputs: Iterable[PathLike]) -> list[Path]:
     return files
 
 
-def check_writable(path: PathLike, overwrite: bool = False) -> None:
-    """Refuses a path that `write_cloud` would refuse. Call it before long work."""
-    path = Path(path)
-    if path.suffix.lower() not in WRITABLE:
-        raise UserError(f"Cannot write {path}: its extension is not one of {' '.join(sorted(WRITABLE))}.")
+def check_writable(path: PathLike, overwrite: bool = False, mesh: bool = False) -> None:
+    """Refuses a path that `write_cloud` or `write_mesh` would refuse. Call it before long work."""
+    path, writable = Path(path), MESH_WRITABLE if mesh else WRITABLE
+    if suffix_of(path) not in writable:
+        raise UserError(f"Cannot write {path}: its extension is not one of {' '.join(sorted(writable))}.")
+    if path.name.lower().endswith(_COPC):
+        raise UserError(f"Cannot write {path}: the COPC index is not written. Name it .laz, without .copc.")
     try:
         if path.is_dir():
             raise UserError(f"Cannot write {path}: it is a folder.")
@@ -43,12 +47,13 @@ def check_writable(path: PathLike, overwrite: bool = False) -> None:
 
 
 def pair_outputs(
-    inputs: PathLike | Iterable[PathLike], output: PathLike, overwrite: bool = False
+    inputs: PathLike | Iterable[PathLike], output: PathLike, overwrite: bool = False, mesh: bool = False
 ) -> list[tuple[Path, Path]]:
     """Pairs each input file of `IN... --output OUT` with its output.
 
     One input file and an `output` with a suffix give that file. Otherwise `output` is a folder, where files
     keep their paths below the input folder, and their format if it is writable. The others become PLY.
+    With `mesh`, the outputs are meshes.
 
     Raises:
         UserError: An input is missing, two inputs share an output, or an output is an input or not writable.
@@ -64,10 +69,7 @@ def pair_outputs(
     elif output.suffix.lower() in READABLE and not is_folder:
         raise UserError(f"{output} names a file, but a folder or several inputs need a folder as output.")
     else:
-        pairs = [
-            (source, output / (name if name.suffix.lower() in WRITABLE else name.with_suffix(".ply")))
-            for source, name in sources
-        ]
+        pairs = [(source, output / _output_name(name, mesh)) for source, name in sources]
 
     originals = {_identity(source) for source, _ in pairs}
     claimed: dict[str, Path] = {}
@@ -78,8 +80,17 @@ def pair_outputs(
         if key in claimed:
             raise UserError(f"{claimed[key]} and {source} would both be written to {target}.")
         claimed[key] = source
-        check_writable(target, overwrite)
+        check_writable(target, overwrite, mesh)
     return pairs
+
+
+def _output_name(name: Path, mesh: bool) -> Path:
+    """The name itself if its format is writable. COPC becomes plain LAZ, and any other format PLY."""
+    if name.name.lower().endswith(_COPC):
+        name = name.with_name(name.name[: -len(_COPC)] + name.suffix)
+    if suffix_of(name) in (MESH_WRITABLE if mesh else WRITABLE):
+        return name
+    return name.with_name(name.name[: -len(suffix_of(name))] + ".ply")
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -3,17 +3,28 @@
 import math
 import struct
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import records
-from tfpcd.io.attributes import Columns, fits, free_name, has_color, has_group, only_numbers, with_8_bit_color
+from tfpcd.io.attributes import (
+    AXES,
+    Columns,
+    fits,
+    free_name,
+    has_color,
+    has_group,
+    only_numbers,
+    with_8_bit_color,
+)
 from tfpcd.io.formats import Contents
+from tfpcd.io.precision import fits_float32
 
 _TYPES = {"f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"}
 _MAX_HEADER_LINES = 1000
+_NO_VIEWPOINT = "0 0 0 1 0 0 0"
 _MAX_COUNT = 1 << 16
 _MAX_LZF_RATIO = 100  # Three bytes of LZF stand for at most 264.
 
@@ -37,12 +48,23 @@ def read(path: Path) -> Contents:
     if encoding == "ascii" and dtype[0] == np.float32:
         # PCL holds these as float32. Digits beyond that stay where they matter, as in map coordinates.
         finite = contents.points[np.isfinite(contents.points.sum(axis=1))]
-        if len(finite) and records.float32_is_enough(finite):
+        if len(finite) and fits_float32(Cloud(finite)):
             contents.points[:] = contents.points.astype(np.float32)
             contents.metadata["float32"] = True
-    if len(header.get("VIEWPOINT", ())) == 7:
-        contents.metadata["viewpoint"] = " ".join(header["VIEWPOINT"])
+    contents.metadata |= _viewpoint(header)
     return contents
+
+
+def _viewpoint(header: dict[str, list[str]]) -> dict[str, Any]:
+    """PCL writes a position of zero for any cloud, so that counts only for a sensor's own grid."""
+    words = header.get("VIEWPOINT", _NO_VIEWPOINT.split())
+    try:
+        position = np.array(words, np.float64).reshape(1, 7)[:, :3]
+    except ValueError:
+        return {}
+    is_known = position.any() or _integers(header, "HEIGHT", [1])[0] > 1
+    sensors = {"sensors": position} if is_known and np.isfinite(position).all() else {}
+    return {"viewpoint": " ".join(words)} | sensors
 
 
 def _read_header(file: BinaryIO) -> tuple[dict[str, list[str]], int]:
@@ -160,7 +182,8 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     if cloud.metadata.get("format") != ".pcd":
         attributes = with_8_bit_color(attributes, notes)
     extras = records.one_word_names(_pcl_fields(attributes))
-    axes, axis_type = records.coordinate_columns(cloud)
+    axes = dict(zip(AXES, cloud.points.T, strict=True))
+    axis_type = np.dtype("<f4" if fits_float32(cloud) else "<f8")
     columns = axes | extras
     types = dict.fromkeys(axes, axis_type) | {name: records.storage_type(v) for name, v in extras.items()}
     types |= {name: np.dtype("<f4") for name in extras if name in ("normal_x", "normal_y", "normal_z")}
@@ -172,7 +195,7 @@ def write(path: Path, cloud: Cloud) -> list[str]:
         "COUNT": [math.prod(values.shape[1:]) for values in columns.values()],
         "WIDTH": [len(cloud)],
         "HEIGHT": [1],
-        "VIEWPOINT": [cloud.metadata.get("viewpoint", "0 0 0 1 0 0 0")],
+        "VIEWPOINT": _viewpoint_of(cloud),
         "POINTS": [len(cloud)],
         "DATA": ["binary"],
     }
@@ -180,6 +203,15 @@ def write(path: Path, cloud: Cloud) -> list[str]:
         file.write("".join(f"{key} {' '.join(map(str, words))}\n" for key, words in header.items()).encode())
         records.write_records(file, columns, types)
     return notes
+
+
+def _viewpoint_of(cloud: Cloud) -> list[str]:
+    """The sensor's position, if there is just one, and the orientation that a PCD source had."""
+    sensors = np.ravel(cloud.metadata.get("sensors", ())).astype(np.float64)
+    position = [
+        np.format_float_positional(v, trim="-") for v in (sensors if len(sensors) == 3 else np.zeros(3))
+    ]
+    return position + cloud.metadata.get("viewpoint", _NO_VIEWPOINT).split()[3:]
 
 
 def _pcl_fields(attributes: Columns) -> Columns:

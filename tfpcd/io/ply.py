@@ -10,15 +10,17 @@ import numpy as np
 
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import records
-from tfpcd.io.attributes import Columns, flatten, only_numbers, standard_names, with_8_bit_color
+from tfpcd.io.attributes import AXES, Columns, flatten, only_numbers, standard_names, with_8_bit_color
 from tfpcd.io.formats import Contents
 from tfpcd.io.polygons import by_size, parse_polygons, triangulate
+from tfpcd.io.precision import coordinate_type
 
 _NAMES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint"}
 _NAMES |= {"f4": "float", "f8": "double"}
 _TYPES = {name: code for code, name in _NAMES.items()} | {np.dtype(c).name: c for c in (*_NAMES, "i8", "u8")}
 _ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _CORNERS = ("vertex_indices", "vertex_index")
+_TABLES = ("vertex", "camera")
 _MAX_HEADER_BYTES = 1 << 20
 
 
@@ -38,24 +40,35 @@ class _Element:
         raise ValueError("its faces have no list of integers named vertex_indices")
 
 
+@dataclass
+class _Body:
+    """The columns of the vertices and the camera, the faces, and the count of rows beyond the header's."""
+
+    tables: dict[str, Columns] = field(default_factory=dict)
+    polygons: list[np.ndarray] = field(default_factory=list)
+    surplus: int = 0
+
+
 def read(path: Path) -> Contents:
     with path.open("rb") as file:
         is_ascii, elements, num_lines = _read_header(file)
-        wanted = [
-            i for i, element in enumerate(elements) if element.name in ("vertex", "face") and element.count
-        ]
-        if not any(elements[index].name == "vertex" for index in wanted):
+        elements = [element for element in elements if element.count]
+        if not any(element.name == "vertex" for element in elements):
             raise ValueError("it holds no points")
-        if is_ascii:
-            columns, polygons, surplus = _read_ascii(records.rest_of(file), elements, num_lines + 1)
-        else:
-            columns, polygons = _read_binary(file, elements[: wanted[-1] + 1])
-            is_last = not any(element.count for element in elements[wanted[-1] + 1 :])
-            row_bytes = sum(dtype.itemsize for dtype in elements[wanted[-1]].types.values())
-            surplus = records.bytes_left(file) // row_bytes if is_last else 0
-    contents = records.split_points(columns)
-    contents.faces, contents.surplus = triangulate(contents.points, polygons), surplus
+        body = _read_ascii(file, elements, num_lines + 1) if is_ascii else _read_binary(file, elements)
+    contents = records.split_points(body.tables["vertex"])
+    contents.faces, contents.surplus = triangulate(contents.points, body.polygons), body.surplus
+    contents.metadata |= _viewpoint(body.tables.get("camera", {}))
     return contents
+
+
+def _viewpoint(camera: Columns) -> dict[str, np.ndarray]:
+    """PCL writes a camera at zero for any cloud, so that counts only for a sensor's own grid."""
+    if not all(len(camera.get(f"view_p{axis}", ())) == 1 for axis in AXES):
+        return {}
+    position = np.stack([camera[f"view_p{axis}"] for axis in AXES], axis=1).astype(np.float64)
+    is_known = position.any() or camera.get("viewporty", [1])[0] > 1
+    return {"sensors": position} if is_known and np.isfinite(position).all() else {}
 
 
 def _read_header(file: BinaryIO) -> tuple[bool, list[_Element], int]:
@@ -91,29 +104,26 @@ def _read_header(file: BinaryIO) -> tuple[bool, list[_Element], int]:
     return order == "=", elements, len(lines)
 
 
-def _read_ascii(
-    body: memoryview, elements: list[_Element], line: int
-) -> tuple[Columns, list[np.ndarray], int]:
-    elements = [element for element in elements if element.count]
+def _read_ascii(file: BinaryIO, elements: list[_Element], line: int) -> _Body:
     if len(elements) == 1:  # A plain cloud can be large, and needs no splitting into lines.
-        columns, count = _ascii_vertices(body, elements[0], line), elements[0].count
+        columns, count = _ascii_table(records.rest_of(file), elements[0], line), elements[0].count
         surplus = len(next(iter(columns.values()))) - count
-        return {name: values[:count] for name, values in columns.items()}, [], surplus
-    lines = list(filter(bytes.strip, bytes(body).splitlines()))
-    columns, polygons = {}, []
+        return _Body({"vertex": {name: values[:count] for name, values in columns.items()}}, surplus=surplus)
+    lines, body = list(filter(bytes.strip, file.read().splitlines())), _Body()
     for element in elements:
         rows, lines = lines[: element.count], lines[element.count :]
         if len(rows) < element.count:
             raise records.cut_off(element.count, len(rows), f"{element.name} rows")
-        if element.name == "vertex":
-            columns = _ascii_vertices(b"\n".join(rows), element, line)
+        if element.name in _TABLES:
+            body.tables[element.name] = _ascii_table(b"\n".join(rows), element, line)
         elif element.name == "face":
             before = list(element.types)[: list(element.types).index(element.corners())]
             if set(before) & set(element.lengths):
                 rows, before = [_without(row, before, element) for row in rows], []
-            polygons = parse_polygons(rows, skip=len(before))
+            body.polygons = parse_polygons(rows, skip=len(before))
         line += element.count
-    return columns, polygons, len(lines)
+    body.surplus = len(lines)
+    return body
 
 
 def _without(row: bytes, names: list[str], element: _Element) -> bytes:
@@ -126,7 +136,7 @@ def _without(row: bytes, names: list[str], element: _Element) -> bytes:
     return b" ".join(kept)
 
 
-def _ascii_vertices(body: bytes | memoryview, element: _Element, line: int) -> Columns:
+def _ascii_table(body: bytes | memoryview, element: _Element, line: int) -> Columns:
     from tfpcd.io.table import as_type, read_table
 
     names = [name for name in element.types if name not in element.lengths]
@@ -145,10 +155,10 @@ def _ascii_vertices(body: bytes | memoryview, element: _Element, line: int) -> C
     }
 
 
-def _read_binary(file: BinaryIO, elements: list[_Element]) -> tuple[Columns, list[np.ndarray]]:
-    columns: Columns = {}
-    polygons: list[np.ndarray] = []
-    for element in filter(lambda element: element.count, elements):
+def _read_binary(file: BinaryIO, elements: list[_Element]) -> _Body:
+    last = max(index for index, element in enumerate(elements) if element.name in (*_TABLES, "face"))
+    body = _Body()
+    for element in elements[: last + 1]:
         if element.lengths:
             fields = _read_with_lists(file, element)
         else:
@@ -156,12 +166,18 @@ def _read_binary(file: BinaryIO, elements: list[_Element]) -> tuple[Columns, lis
             fields = records.columns_of(
                 records.read_records(file, dtype, element.count, f"{element.name} rows")
             )
-        if element.name == "vertex":
-            columns = {name: np.asarray(v) for name, v in fields.items() if name not in element.lengths}
+        if element.name in _TABLES:
+            body.tables[element.name] = {
+                n: np.asarray(v) for n, v in fields.items() if n not in element.lengths
+            }
         elif element.name == "face":
             corners = fields[element.corners()]
-            polygons = [corners] if isinstance(corners, np.ndarray) else by_size(corners)
-    return columns, polygons
+            body.polygons = [corners] if isinstance(corners, np.ndarray) else by_size(corners)
+    if last == len(elements) - 1:
+        body.surplus = records.bytes_left(file) // sum(
+            dtype.itemsize for dtype in elements[-1].types.values()
+        )
+    return body
 
 
 def _read_with_lists(file: BinaryIO, element: _Element) -> dict:
@@ -209,20 +225,23 @@ def _unpack(data: bytes, element: _Element, count: int) -> tuple[dict[str, list]
     return fields, offset
 
 
-def write(path: Path, cloud: Cloud) -> list[str]:
+def write(path: Path, cloud: Cloud, faces: np.ndarray | None = None) -> list[str]:
     notes: list[str] = []
     attributes = only_numbers(cloud.attributes, notes)
     if cloud.metadata.get("format") != ".ply":  # Most viewers show only 8-bit colours.
         attributes = with_8_bit_color(attributes, notes)
     extras = records.one_word_names(flatten(attributes))
-    axes, axis_type = records.coordinate_columns(cloud)
+    axes, axis_type = dict(zip(AXES, cloud.points.T, strict=True)), coordinate_type(cloud)
     types = dict.fromkeys(axes, axis_type) | {name: records.storage_type(v) for name, v in extras.items()}
     types = {name: dtype if dtype.str[1:] in _NAMES else np.dtype("<f8") for name, dtype in types.items()}
-    properties = "".join(f"property {_NAMES[dtype.str[1:]]} {name}\n" for name, dtype in types.items())
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(cloud)}"]
+    header += [f"property {_NAMES[dtype.str[1:]]} {name}" for name, dtype in types.items()]
+    if faces is not None:
+        header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
     with path.open("wb") as file:
-        header = (
-            f"ply\nformat binary_little_endian 1.0\nelement vertex {len(cloud)}\n{properties}end_header\n"
-        )
-        file.write(header.encode())
+        file.write("\n".join([*header, "end_header\n"]).encode())
         records.write_records(file, axes | extras, types)
+        if faces is not None:
+            columns = {"length": np.broadcast_to(3, len(faces)), "corners": faces}
+            records.write_records(file, columns, {"length": np.dtype("u1"), "corners": np.dtype("<i4")})
     return notes + records.rounding_notes(extras)

@@ -4,9 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-# Cutting a concave polygon takes time in the square of its corners, or worse.
-_MAX_CONCAVE_CORNERS = 2000
-
 
 def by_size(polygons: Sequence[Sequence[int]]) -> list[np.ndarray]:
     """Gathers polygons into one `(F, K)` array for each number of corners `K`."""
@@ -60,31 +57,16 @@ def triangulate(vertices: np.ndarray, groups: Sequence[np.ndarray]) -> np.ndarra
         normals = areas.sum(axis=1)
         # A fan covers its polygon unless one of its triangles faces backwards.
         folded = np.einsum("fkd,fd->fk", areas, normals).min(axis=1) < -1e-9 * (normals**2).sum(axis=1)
-        if size <= _MAX_CONCAVE_CORNERS:
-            for index in np.flatnonzero(folded):
-                fans[index] = polygons[index][_clip_ears(vertices[polygons[index]], normals[index])]
+        for index in np.flatnonzero(folded):
+            fans[index] = polygons[index][_cut_concave(vertices[polygons[index]], normals[index])]
         triangles.append(fans.reshape(-1, 3))
     return np.concatenate(triangles)
 
 
-def _clip_ears(corners: np.ndarray, normal: np.ndarray) -> np.ndarray:
-    """Triangles of a concave polygon: repeatedly cuts off a convex corner that holds no other corner."""
+def _cut_concave(corners: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """The triangles of a concave polygon, found in the plane of two axes in which it runs anticlockwise."""
+    import manifold3d
+
     axis = int(np.abs(normal).argmax())
-    flat = corners[:, (axis + 1) % 3] + 1j * np.sign(normal[axis]) * corners[:, (axis + 2) % 3]
-    left, triangles, misses = list(range(len(corners))), [], 0
-    while len(left) > 3:
-        a, b, c = flat[left[:3]]
-        others = flat[left[3:]]
-        others = others[(others != a) & (others != b) & (others != c)]
-        sides = [
-            (np.conj(end - start) * (others - start)).imag >= 0 for start, end in ((a, b), (b, c), (c, a))
-        ]
-        is_ear = (np.conj(b - a) * (c - b)).imag > 0 and not np.all(sides, axis=0).any()
-        if is_ear or misses >= len(left):  # A polygon that crosses itself may have no ear.
-            triangles.append(left[:3])
-            del left[1]
-            misses = 0 if is_ear else misses
-        else:
-            left.append(left.pop(0))
-            misses += 1
-    return np.array([*triangles, left])
+    flat = (corners - corners[0])[:, [(axis + 1) % 3, (axis + 2) % 3]] * [1, np.sign(normal[axis])]
+    return np.asarray(manifold3d.triangulate([np.ascontiguousarray(flat)]))

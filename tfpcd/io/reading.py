@@ -9,8 +9,8 @@ from tfpcd import progress
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
 from tfpcd.geometry.cloud import Cloud, Mesh
-from tfpcd.io.attributes import standardize
-from tfpcd.io.formats import READABLE, Contents, module_for
+from tfpcd.io.attributes import has_color, standardize
+from tfpcd.io.formats import READABLE, Contents, module_for, suffix_of
 from tfpcd.io.records import chunks
 
 
@@ -46,11 +46,14 @@ def read_shape(path: PathLike) -> Mesh | Cloud:
     if contents.faces is None or not len(contents.faces):
         return _cloud(path, contents)
     vertices, faces = contents.points, contents.faces.astype(np.int64, copy=False)
+    attributes = standardize(contents.columns)
     if (finite := _finite_rows(path, vertices)) is not None:
+        attributes = {name: values[finite] for name, values in attributes.items()}
         vertices, faces = vertices[finite], (np.cumsum(finite) - 1)[faces[finite[faces].all(axis=1)]]
         if not len(faces):
             raise UserError(f"Cannot read {path}: every face has a corner that is not finite.")
-    return Mesh(vertices, faces)
+    colors = attributes["color"] if has_color(attributes) else None
+    return Mesh(vertices, faces, colors, contents.metadata)
 
 
 def _read(path: Path) -> Contents:
@@ -96,5 +99,5 @@ def _cloud(path: Path, contents: Contents) -> Cloud:
     if (finite := _finite_rows(path, cloud.points)) is not None:
         cloud = cloud.take(finite)
     cloud.attributes = standardize(cloud.attributes)
-    cloud.metadata |= {"format": path.suffix.lower(), "dropped": len(contents.points) - len(cloud)}
+    cloud.metadata |= {"format": suffix_of(path), "dropped": len(contents.points) - len(cloud)}
     return cloud

@@ -8,7 +8,6 @@ from typing import BinaryIO
 
 import numpy as np
 
-from tfpcd.geometry.cloud import Cloud
 from tfpcd.io.attributes import AXES, Columns, free_name, side_by_side, standard_names
 from tfpcd.io.formats import Contents
 
@@ -63,21 +62,6 @@ def bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.array([axis.min() for axis in points.T]), np.array([axis.max() for axis in points.T])
 
 
-def float32_is_enough(points: np.ndarray) -> bool:
-    """Whether float32 rounds by less than a millionth of the cloud's size, and less than 0.0001."""
-    low, high = bounds(points)
-    return bool(np.abs([low, high]).max() * 2.0**-24 <= min(1e-6 * (high - low).max(), 1e-4))
-
-
-def coordinate_columns(cloud: Cloud) -> tuple[Columns, np.dtype]:
-    """The coordinates, and the type to store them in. More programs read float32 than float64."""
-    points = cloud.points
-    single = (cloud.metadata.get("float32") and float32_is_enough(points)) or all(
-        np.array_equal(points[rows], points[rows].astype(np.float32)) for rows in chunks(len(points))
-    )
-    return dict(zip(AXES, points.T, strict=True)), np.dtype("<f4" if single else "<f8")
-
-
 def storage_type(values: np.ndarray) -> np.dtype:
     """The little-endian type for an attribute. 64-bit integers become 32-bit ones where they fit."""
     dtype = values.dtype
@@ -101,7 +85,7 @@ def one_word_names(columns: Columns) -> Columns:
 def write_records(file: BinaryIO, columns: Columns, types: dict[str, np.dtype]) -> None:
     """Interleaves the columns a chunk at a time."""
     dtype = np.dtype([(name, types[name], values.shape[1:]) for name, values in columns.items()])
-    for rows in chunks(len(columns["x"])):
+    for rows in chunks(len(next(iter(columns.values())))):
         records = np.empty(rows.stop - rows.start, dtype)
         for name, values in columns.items():
             records[name] = values[rows]

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
+
+from tfpcd.io.records import chunks
 
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"]
 _TYPES = {"float": pa.float64(), "text": pa.string()}
@@ -112,6 +115,23 @@ def _array(column: pa.ChunkedArray) -> np.ndarray:
         return np.array([(cell or b"").decode().strip() for cell in cells], dtype=object)
     except UnicodeDecodeError as error:
         raise ValueError(f"its text {error.object[:40]!r} is not UTF-8. Save it again as UTF-8") from error
+
+
+def write_rows(
+    file: BinaryIO, columns: Sequence[np.ndarray], delimiter: str = " ", keyword: str = ""
+) -> None:
+    """Writes numbers with the fewest digits that read back exactly, and text in quotes.
+
+    A `keyword` starts every row, for rows that hold only numbers.
+    """
+    quoting = "none" if keyword else "needed"
+    options = csv.WriteOptions(
+        include_header=False, batch_size=1 << 14, delimiter=delimiter, quoting_style=quoting
+    )
+    for rows in chunks(len(columns[0])):
+        cells = [pa.repeat(keyword, rows.stop - rows.start)] if keyword else []
+        cells += [values[rows] for values in columns]
+        csv.write_csv(pa.table(cells, names=[""] * len(cells)), file, options)
 
 
 def as_type(values: np.ndarray, dtype: np.dtype, name: str) -> np.ndarray:

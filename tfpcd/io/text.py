@@ -6,14 +6,12 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io.attributes import AXES, Columns, flatten, name_unnamed, only_numbers, with_8_bit_color
 from tfpcd.io.formats import Contents
-from tfpcd.io.records import chunks, cut_off, one_word_names, rest_of, split_points
-from tfpcd.io.table import read_table
+from tfpcd.io.records import cut_off, one_word_names, rest_of, split_points
+from tfpcd.io.table import read_table, write_rows
 from tfpcd.io.text_layout import find_layout
 
 _HEAD_BYTES = 1 << 16
@@ -83,11 +81,8 @@ def write(path: Path, cloud: Cloud) -> list[str]:
             csv.writer(header, delimiter=delimiter, lineterminator="\n").writerow(columns)
         elif not all(name == f"column_{index + 4}" for index, name in enumerate(extras)):
             header.write(f"# {' '.join(columns)}\n")  # As a comment, so that `np.loadtxt` still reads it.
-    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter, batch_size=1 << 14)
     with path.open("ab") as file:
-        for rows in chunks(len(cloud)):
-            table = pa.table({name: _cells(values[rows]) for name, values in columns.items()})
-            pyarrow.csv.write_csv(table, file, options)
+        write_rows(file, [_cells(values) for values in columns.values()], delimiter)
     return notes
 
 

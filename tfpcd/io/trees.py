@@ -56,6 +56,17 @@ class File:
                 self.unpack(copy)
             yield path
 
+    def head(self, size: int) -> bytes:
+        """The first `size` bytes, or none if the file cannot be read."""
+        try:
+            if self.zipped:
+                with _archive(self.path, self.stamp).open(self.name) as member:
+                    return member.read(size)
+            with Path(self.path).open("rb") as file:
+                return file.read(size)
+        except Exception:  # Each compression method has errors of its own.
+            return b""
+
     def unpack(self, target: IO[bytes]) -> None:
         """Writes a zip's member to an open file."""
         try:

@@ -1,5 +1,7 @@
 """Writing a cloud in the format that its file's suffix names."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,8 @@ from tfpcd.io.formats import module_for
 from tfpcd.io.paths import check_writable
 from tfpcd.io.records import chunks
 
+NO_CRS = "the format has no place for the coordinate reference system"
+
 
 def write_cloud(path: files.PathLike, cloud: Cloud | np.ndarray, overwrite: bool = False) -> None:
     """Writes a cloud or an `(N, 3)` array. The file appears whole or not at all.
@@ -23,20 +27,33 @@ def write_cloud(path: files.PathLike, cloud: Cloud | np.ndarray, overwrite: bool
     """
     path = Path(path)
     check_writable(path, overwrite)
-    try:
+    is_las = path.suffix.lower() in (".las", ".laz")
+    with writing_to(path) as draft:
         cloud = _checked(cloud)
-        if cloud.metadata.get("generated") and path.suffix.lower() in (".las", ".laz"):
+        if cloud.metadata.get("generated") and is_las:
             cloud.attributes["synthetic"] = np.ones(len(cloud), bool)
+        notes = module_for(path).write(draft, cloud)
+    if cloud.metadata.get("crs") and not is_las:
+        notes.append(NO_CRS)
+    for note in notes:
+        progress.notice(f"{path}: {note}.")
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[Path]:
+    """Yields the draft that becomes `path`, and turns a failure into a `UserError` that names the file."""
+    try:
         with files.atomic(path) as draft, np.errstate(all="ignore"):
-            notes = module_for(path).write(draft, cloud)
+            yield draft
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
     except ValueError as error:
         raise UserError(f"Cannot write {path}: {str(error).rstrip('.')}.") from error
-    if cloud.metadata.get("has_crs") and path.suffix.lower() not in (".las", ".laz"):
-        notes.append("the format has no place for the coordinate reference system")
-    for note in notes:
-        progress.notice(f"{path}: {note}.")
+
+
+def check_finite(points: np.ndarray) -> None:
+    if not all(np.isfinite(points[rows]).all() for rows in chunks(len(points))):
+        raise ValueError("some coordinates are not finite")
 
 
 def _checked(cloud: Cloud | np.ndarray) -> Cloud:
@@ -46,7 +63,6 @@ def _checked(cloud: Cloud | np.ndarray) -> Cloud:
     )
     if not len(cloud):
         raise ValueError("the cloud has no points")
-    if not all(np.isfinite(cloud.points[rows]).all() for rows in chunks(len(cloud))):
-        raise ValueError("some coordinates are not finite")
+    check_finite(cloud.points)
     cloud.attributes = standardize(cloud.attributes)
     return cloud
