@@ -10,10 +10,12 @@ __version__ = "0.2.0"
 
 _HOMES = {
     "Cloud": "tfpcd.geometry.cloud",
+    "Mesh": "tfpcd.geometry.cloud",
     "UserError": "tfpcd.errors",
     "load": "tfpcd.tasks",
     "read_cloud": "tfpcd.io",
     "write_cloud": "tfpcd.io",
+    "write_mesh": "tfpcd.io",
 }
 _MODULES = ("api", "layers", "losses", "metrics", "models", "process")
 __all__ = [*_HOMES, *_MODULES, "upsample"]
