@@ -1,0 +1,112 @@
+"""Which way each normal points: to the sensor, out of an object, up from the land, or to the convex side.
+
+Shapes: S cells.
+"""
+
+import numpy as np
+
+from tfpcd.geometry.neighbours import spatial_order
+from tfpcd.surface.orientation.patches import Level, build_levels, hand_down, link_cells, sum_by
+from tfpcd.surface.orientation.winding import MOST_PATCHES, Dipoles, settle_patches
+
+# A bowl whose sides slope by under 30 degrees is a valley. A steeper one is an object seen from below.
+_UP_AGAINST_BULGE = 0.6
+# A scan may be land if it is less closed than this, and its spread in z is under this share of its width.
+_CLOSED, _LOW = 0.62, 0.6
+# It is land if no more than this share of it then faces down, walls apart.
+_MOST_UNDERSIDE, _STEEP = 0.1, 0.2
+# Cells less smooth than this are foliage.
+_SMOOTH = 0.93
+# The votes for up of a level cell under the open sky, and of one in foliage. A cell's links have about 8.
+_SKY_VOTES, _FOLIAGE_VOTES = 8.0, 100.0
+# The width of the columns whose highest cell is under the open sky, in spacings.
+_COLUMN = 2.0
+
+
+def orient(
+    feet: np.ndarray,
+    normals: np.ndarray,
+    area: np.ndarray,
+    spacing: np.ndarray,
+    sensors: np.ndarray | None = None,
+) -> np.ndarray:
+    """The normals with their right signs, in time linear in their number.
+
+    They point towards the sensor if it is known. Otherwise they point out of closed objects, to the convex
+    side of one view of an object, and up from terrain, roofs and trees, with z as up.
+
+    Args:
+        feet: `(S, 3)` points on the surface.
+        normals: `(S, 3)` unit normals of either sign.
+        area: `(S,)`, the area that each point stands for.
+        spacing: `(S,)`, about the distance from each point to the next.
+        sensors: `(S, 3)` or `(3,)`, the position that saw each point.
+    """
+    if sensors is not None:
+        signs = np.einsum("sd,sd->s", normals, sensors - feet)
+    elif len(feet) < 2:
+        signs = normals[:, 2]
+    else:
+        # Neighbours that lie together in memory are several times faster to work on.
+        order, unit = spatial_order(feet), float(np.median(spacing))
+        area = np.maximum(area[order].astype(np.float64) / unit**2, 1e-12)
+        signs = np.empty(len(feet))
+        signs[order] = _signs((feet[order] - feet[0]) / unit, normals[order], area, spacing[order] / unit)
+    return np.where(signs[:, None] < 0, -normals, normals)
+
+
+def _signs(feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+    """The `(S,)` signs of cells whose median spacing is 1."""
+    links, smoothness = link_cells(feet, normals, spacing)
+    levels = build_levels(links)
+    cells = Dipoles(feet, area[:, None] * normals, area, area / (2 * np.pi))
+
+    # Each connected part faces its convex side. Then winding numbers mend whatever is inside out.
+    parts, signs = _ancestors(levels)
+    part_signs = np.where(_outwardness(cells, signs, parts) < 0, -1, 1)
+    cut = next(depth for depth, level in enumerate(levels) if _linked_nodes(level) <= MOST_PATCHES)
+    below, above = levels[:cut], levels[cut:]
+    parts, signs = _ancestors(above)
+    patch_signs, closedness = settle_patches(cells, below, above, signs * part_signs[parts])
+    descent = [*below, Level(above[0].links, np.arange(len(patch_signs)), patch_signs)]
+
+    # Nothing links a roof or a crown to the ground, so on land the sky has a vote.
+    spread = np.var(feet, axis=0)
+    if closedness < _CLOSED and spread[2] < _LOW**2 * spread[:2].sum():
+        votes = _SKY_VOTES * _under_open_sky(feet, spacing) + _FOLIAGE_VOTES * (smoothness < _SMOOTH)
+        signs = hand_down(descent, votes * normals[:, 2])
+        underside = np.average(signs * normals[:, 2] < -_STEEP, weights=area)
+        if underside < _MOST_UNDERSIDE and _outwardness(cells, signs, np.zeros(len(feet), np.int64))[0] > 0:
+            return signs
+    return hand_down(descent, np.zeros(len(feet)))
+
+
+def _linked_nodes(level: Level) -> int:
+    return int(np.count_nonzero(np.diff(level.links.indptr)))
+
+
+def _ancestors(levels: list[Level]) -> tuple[np.ndarray, np.ndarray]:
+    """For each node of the first level, its connected part and its sign within that."""
+    parts, signs = levels[-1].parents, levels[-1].signs
+    for level in levels[-2::-1]:
+        parts, signs = parts[level.parents], signs[level.parents] * level.signs
+    return parts, signs
+
+
+def _outwardness(cells: Dipoles, signs: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """For each part, positive if on balance its normals point away from its centre, and up."""
+    flux, area = signs[:, None] * cells.flux, sum_by(parts, cells.area)
+    offsets = cells.centres - (sum_by(parts, cells.area[:, None] * cells.centres) / area[:, None])[parts]
+    squares = np.einsum("sd,sd->s", offsets, offsets) + cells.squared_radius
+    radius = np.sqrt(sum_by(parts, cells.area * squares) / area)
+    bulge = sum_by(parts, np.einsum("sd,sd->s", flux, offsets)) / (area * radius)
+    return bulge + _UP_AGAINST_BULGE * sum_by(parts, flux[:, 2]) / area
+
+
+def _under_open_sky(feet: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+    """`(S,)`: true for the highest cell of each upright column."""
+    x, y = np.floor(feet[:, :2] / (_COLUMN * np.quantile(spacing, 0.75))).T
+    columns = np.unique(x * (np.ptp(y) + 1) + y, return_inverse=True)[1]
+    highest = np.full(columns.max() + 1, -np.inf)
+    np.maximum.at(highest, columns, feet[:, 2])
+    return feet[:, 2] == highest[columns]
