@@ -22,6 +22,7 @@ import tensorflow as tf
 
 from tfpcd.config import load_config
 from tfpcd.losses import chamfer_distance
+from tfpcd.tasks import task_for
 from tfpcd.training.session import training_session
 
 SMOKE = {"data.num_points": 32, "train.batch_size": 4, "train.xla": True}
@@ -115,7 +116,7 @@ def main():
     config = load_config(preset, settings | sizes)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        training_session(config, Path(scratch), None) as (trainer, _),
+        training_session(task_for(config), Path(scratch)) as trainer,
     ):
         batch = next(trainer.batches())
         time_chamfer(batch["target"], options.smoke)

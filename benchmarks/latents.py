@@ -17,10 +17,11 @@ from sklearn.svm import LinearSVC
 
 from tfpcd import metrics
 from tfpcd.autoencoder.anomalies import reconstruction_error
-from tfpcd.evaluation.data import examples_for
+from tfpcd.autoencoder.trained import TrainedAutoEncoder
+from tfpcd.evaluation import examples_for
 from tfpcd.figures.views import thinned
 from tfpcd.geometry.frames import unit_frame
-from tfpcd.tasks import load_autoencoder
+from tfpcd.tasks import load_as
 from tfpcd.training.batches import held_out_example
 
 SHAPES_A_SIDE = 400
@@ -73,7 +74,7 @@ def main():
     parser.add_argument("--data", help="The labelled shapes. By default, the run's.")
     parser.add_argument("--split", default="test", choices=["test", "validation"], help="For the AUROC.")
     options = parser.parse_args()
-    model = load_autoencoder(options.run)
+    model = load_as(TrainedAutoEncoder, options.run)
     data = {"data.classes": None, "data.path": options.data or model.run.config.data.path}
     examples = examples_for(model.run, data)
     if model.run.config.data.classes:

@@ -25,9 +25,9 @@ import tensorflow as tf  # noqa: E402
 from tfpcd import layers  # noqa: E402
 from tfpcd.autoencoder.signatures import autoencoder_signatures  # noqa: E402
 from tfpcd.config import load_config  # noqa: E402
-from tfpcd.models import build_model  # noqa: E402
 from tfpcd.ops.batch_norm import EPSILON  # noqa: E402
 from tfpcd.serving.limits import Limits  # noqa: E402
+from tfpcd.tasks import task_for  # noqa: E402
 
 PRESETS = ["noise_append_100k", "noise_add_100k", "noise_learn_100k", "mlp_2m", "noise_learn_2m", "default"]
 COUNTS = [1_000, 10_000, 100_000, 1_000_000]
@@ -114,7 +114,7 @@ def product_rate():
 
 
 def report(preset, folder, rate):
-    model = build_model(load_config(preset))
+    model = task_for(load_config(preset)).network()
     decoder, size = model.decoder, model.latent_size
     export_ours(model, folder / "ours")
     ours, plain = served(folder / "ours"), None

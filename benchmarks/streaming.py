@@ -21,6 +21,7 @@ import tensorflow as tf
 from tfpcd.config import load_config
 from tfpcd.datasets import load_dataset
 from tfpcd.datasets.store import POINTS, Record, write_store
+from tfpcd.tasks import task_for
 from tfpcd.training.session import training_session
 
 STEPS = 10
@@ -62,7 +63,7 @@ def main():
             data = Path(scratch, str(count))
             size = write_set(data, count)
             config = load_config(options.preset, {"data.path": data})
-            trainer, _ = runs.enter_context(training_session(config, data.with_suffix(".run"), None))
+            trainer = runs.enter_context(training_session(task_for(config), data.with_suffix(".run")))
             functions[f"{count:,} shapes, {size / 1e9:.2f} GB"] = stepping(trainer)
         for name, ms in race(functions, options.rounds).items():
             print(f"{name}: {ms / STEPS:.1f} ms a step")

@@ -20,6 +20,7 @@ from pykdtree.kdtree import KDTree
 import tensorflow as tf
 
 from tfpcd.config import load_config
+from tfpcd.tasks import task_for
 from tfpcd.training.session import training_session
 
 
@@ -64,7 +65,7 @@ def torch_chamfer(a, b):
 
 def measure(preset, folder):
     config = load_config(preset)
-    with training_session(config, folder, None) as (trainer, _):
+    with training_session(task_for(config), folder) as trainer:
         batches, waits = trainer.batches(), []
         points = torch.from_numpy(next(batches)["input"].numpy())
         rows = points.shape[0] * points.shape[1]

@@ -1,15 +1,25 @@
-"""Loading a run for use."""
+"""The table of models, and loading a run for use."""
 
-from tfpcd.autoencoder.trained import TrainedAutoEncoder
+from typing import TypeVar
+
+from tfpcd.autoencoder.task import AutoEncoderTask
+from tfpcd.config import Config
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
 from tfpcd.layers import Decoder
-from tfpcd.models import AutoEncoder, build_model
-from tfpcd.runs.checkpoint import load_checkpoint
 from tfpcd.runs.folder import open_run
-from tfpcd.surface.trained import TrainedUpsampler
+from tfpcd.surface.task import SurfaceTask
+from tfpcd.task import Parts, Task, Trained
 
-Trained = TrainedAutoEncoder | TrainedUpsampler
+# By `model.kind`.
+TASKS: dict[str, type[Task]] = {"autoencoder": AutoEncoderTask, "upsampler": SurfaceTask}
+
+T = TypeVar("T", bound=Trained)
+
+
+def task_for(config: Config, parts: Parts | None = None) -> Task:
+    """The task of the config's kind of model."""
+    return TASKS[config.model.kind](config, parts)
 
 
 def load(run: PathLike, decoder: Decoder | None = None) -> Trained:
@@ -20,29 +30,12 @@ def load(run: PathLike, decoder: Decoder | None = None) -> Trained:
         decoder: An instance of your own decoder, for a run that was trained with one.
     """
     opened = open_run(run)
-    network = build_model(opened.config, opened.channels, decoder)
-    load_checkpoint(opened.checkpoint, weights=network.weights)
-    if isinstance(network, AutoEncoder):
-        return TrainedAutoEncoder(opened, network)
-    return TrainedUpsampler(opened, network)
+    return task_for(opened.config, Parts(decoder=decoder)).load(opened)
 
 
-def as_model(run: PathLike | Trained) -> Trained:
-    """`load`, but a model that is loaded already passes through, as one with a custom decoder must."""
-    return run if isinstance(run, Trained) else load(run)
-
-
-def load_autoencoder(run: PathLike | Trained) -> TrainedAutoEncoder:
-    """`as_model`, for a command that needs an auto-encoder."""
-    model = as_model(run)
-    if not isinstance(model, TrainedAutoEncoder):
-        raise UserError(f"{model.run.path} is an upsampler. Use it with `tfpcd upsample --model`.")
-    return model
-
-
-def load_upsampler(run: PathLike | Trained) -> TrainedUpsampler:
-    """`as_model`, for a command that needs an upsampler."""
-    model = as_model(run)
-    if not isinstance(model, TrainedUpsampler):
-        raise UserError(f"{model.run.path} is an auto-encoder. Use it with `tfpcd reconstruct`.")
+def load_as(kind: type[T], run: PathLike | Trained) -> T:
+    """`load`, for a command that needs one `kind` of model. A model that is loaded already passes through."""
+    model = run if isinstance(run, Trained) else load(run)
+    if not isinstance(model, kind):
+        raise UserError(f"{model.run.path} is {model.description}. Use it with `{model.command}`.")
     return model

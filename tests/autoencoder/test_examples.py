@@ -4,7 +4,7 @@ import tensorflow as tf
 import trimesh
 
 from tfpcd.autoencoder.examples import ShapeExamples
-from tfpcd.config import load_config
+from tfpcd.config import DataConfig, load_config
 from tfpcd.geometry.normals import estimate_normals
 from tfpcd.training.batches import held_out_example, training_batches
 
@@ -112,3 +112,13 @@ def test_all_conditions_are_scored_on_the_same_targets(cubes):
     other, _ = setup(cubes, normals="mesh", curvature_fraction=1.0, input_points=256)
     assert np.array_equal(plain.split.test, other.split.test)
     assert rows(held_out_example(plain, 0)["target"]) == rows(held_out_example(other, 0)["target"])
+
+
+@pytest.mark.parametrize("size", [16, 64])
+def test_a_separate_target_shares_no_point_with_the_input(size):
+    config = DataConfig(
+        generated_shapes=12, points_per_shape=64, num_points=64, input_points=size, separate_target=True
+    )
+    example = ShapeExamples(config).draw(0, np.random.default_rng(0), 0)
+    assert example["input"].shape == (size, 3) and example["target"].shape == (64, 3)
+    assert not set(map(tuple, example["input"])) & set(map(tuple, example["target"]))

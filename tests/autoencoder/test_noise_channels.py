@@ -6,15 +6,15 @@ from tfpcd import UserError, api
 from tfpcd.autoencoder.noise_channels import study_noise
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.config import load_config
-from tfpcd.models import build_model
 from tfpcd.runs.folder import Run
+from tfpcd.tasks import task_for
 
 LATENT = np.linspace(-1, 1, 8, dtype=np.float32)
 
 
 def untrained(settings, path, **decoder):
     config = load_config(settings, {"model.decoder": decoder})
-    return TrainedAutoEncoder(Run(path, config, 3, ""), build_model(config))
+    return TrainedAutoEncoder(Run(path, config, 3, ""), task_for(config).network())
 
 
 def test_noise_learn_shows_its_widest_channels_and_all_together_are_its_output(tiny_run):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tfpcd.config import load_config, preset_names
-from tfpcd.models import build_model
+from tfpcd.tasks import task_for
 
 # Table 1 of the paper, for MLP, NoiseAppend, NoiseAdd and NoiseLearn.
 PRINTED = {
@@ -28,7 +28,7 @@ def test_all_nineteen_networks_ship():
 @pytest.mark.parametrize(("name", "count"), COUNTS.items())
 def test_a_preset_has_the_papers_size_and_recipe(name, count):
     config = load_config(name)
-    assert sum(np.prod(weight.shape) for weight in build_model(config).trainable_weights) == count
+    assert sum(np.prod(weight.shape) for weight in task_for(config).network().trainable_weights) == count
     train = config.train
     assert (train.epochs, train.optimizer, train.learning_rate, train.decay_at) == (
         100,

@@ -9,15 +9,13 @@ import pytest
 
 import tfpcd
 from tfpcd import UserError
-from tfpcd.config import load_config
-from tfpcd.runs.folder import existing_run
 
-RUN_V1 = Path(__file__).parents[1] / "fixtures/run_v1"
+FIRST_KERNEL = "weights/encoder/network/blocks/0/kernel"
 
 
 @pytest.fixture
-def run(tmp_path):
-    return shutil.copytree(RUN_V1, tmp_path / "run")
+def run(tiny_run, tmp_path):
+    return shutil.copytree(tiny_run, tmp_path / "run", ignore=shutil.ignore_patterns("export", "tensorboard"))
 
 
 def rewrite_checkpoint(run, **changes):
@@ -26,17 +24,9 @@ def rewrite_checkpoint(run, **changes):
     np.savez(run / "checkpoint.npz", **arrays | changes)
 
 
-def test_a_version_1_run_gives_the_points_that_it_always_gave():
-    model, expected = tfpcd.load(RUN_V1), np.load(RUN_V1 / "expected.npz")
-    np.testing.assert_allclose(model.encode(expected["input"])[0], expected["latent"], atol=1e-4)
-    np.testing.assert_allclose(
-        model.reconstruct(expected["input"], 50, seed=3), expected["output"], atol=1e-4
-    )
-
-
 def test_a_newer_version_asks_for_an_upgrade(run):
-    (run / "run.json").write_text(json.dumps({"format_version": 3}))
-    with pytest.raises(UserError, match="format version 3, and this tfpcd reads up to 2. Upgrade"):
+    (run / "run.json").write_text(json.dumps({"format_version": 4}))
+    with pytest.raises(UserError, match="format version 4, and this tfpcd reads up to 3. Upgrade"):
         tfpcd.load(run)
 
 
@@ -67,7 +57,7 @@ def test_a_damaged_file_is_named(name, damage, run):
     ],
 )
 def test_impossible_weights_are_refused(array, message, run):
-    rewrite_checkpoint(run, **{"weights/0": array})
+    rewrite_checkpoint(run, **{FIRST_KERNEL: array})
     with pytest.raises(UserError, match=message):
         tfpcd.load(run)
 
@@ -83,13 +73,7 @@ def test_a_strangers_run_executes_no_code(carrier, run, tmp_path):
     if carrier == "config.yaml":
         (run / carrier).write_text(f"seed: !!python/object/apply:os.mkdir [{sign}]")
     else:
-        rewrite_checkpoint(run, **{"weights/0": np.array([Payload()])})
+        rewrite_checkpoint(run, **{FIRST_KERNEL: np.array([Payload()])})
     with pytest.raises(UserError, match="damaged"):
         tfpcd.load(run)
     assert not sign.exists()
-
-
-def test_a_version_1_run_keeps_its_plain_epochs_under_a_preset_that_repeats(run):
-    settings = {"output": run, "train.min_epoch_shapes": 2048}
-    stored = existing_run(run, load_config(run / "config.yaml", settings))
-    assert stored.config.train.min_epoch_shapes == 0

@@ -11,10 +11,11 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 import tfpcd
 from tfpcd.config import load_config
-from tfpcd.models import build_model
-from tfpcd.runs.checkpoint import Progress, save_checkpoint
+from tfpcd.runs.checkpoint import Checkpoint, Progress, values_of, write_checkpoint
 from tfpcd.runs.folder import Run
 from tfpcd.serving.export import export_model
+from tfpcd.tasks import task_for
+from tfpcd.weights import named_weights
 
 ANCHORS = {"model.encoder.kind": "anchor", "model.anchors": 2}
 
@@ -75,11 +76,11 @@ def exported(tmp_path_factory, tiny_run, tiny_settings):
             tiny_settings, {"model.decoder.kind": kind} | (ANCHORS if kind == "anchor" else {})
         )
         run, rng = Run(tmp_path_factory.mktemp(kind), config, 3, ""), np.random.default_rng(0)
-        weights = build_model(config).weights
-        for weight in weights:  # Takes biases, norms and slopes off their neutral first values.
+        weights = named_weights(task_for(config).network())
+        for weight in weights.values():  # Takes biases, norms and slopes off their neutral first values.
             weight.assign_add(rng.normal(0, 0.02, weight.shape))
         run.create()
-        save_checkpoint(run.checkpoint, Progress(), weights=weights)
+        write_checkpoint(run.checkpoint, Checkpoint(Progress(), values_of(weights)))
         model = tfpcd.load(run.path)
         return model, export_model(model, run.path / "export")
 

@@ -74,7 +74,7 @@ def test_what_the_server_cannot_run_is_found(inner, message, tmp_path):
     module.outer = tf.function(lambda x: inner(x), [tf.TensorSpec([1])])
     tf.saved_model.save(module, str(tmp_path), module.outer)
     with pytest.raises(UserError, match=message):
-        checking.check_saved_model(tmp_path, {}, ordered=True)
+        checking.check_saved_model(tmp_path, {})
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,10 @@ import pytest
 import trimesh
 
 import tfpcd
-from tfpcd.autoencoder.examples import ShapeExamples
 from tfpcd.config import DataConfig
-from tfpcd.evaluation import runs
 from tfpcd.generated.scanning import simulate_scan
 from tfpcd.geometry.cloud import Mesh
+from tfpcd.surface import trained
 from tfpcd.surface.examples import ScanExamples
 
 
@@ -38,7 +37,7 @@ def test_generated_scans_are_finite_and_turn_rigidly():
 
 
 def test_fine_tunes_the_shipped_upsampler_on_a_users_meshes(tmp_path, monkeypatch):
-    monkeypatch.setattr(runs, "MESHES_SCORED", 1)
+    monkeypatch.setattr(trained, "MESHES_SCORED", 1)
     (tmp_path / "parts").mkdir()
     for number in range(6):
         trimesh.creation.box([100, 50 + 10 * number, 70]).export(tmp_path / f"parts/{number}.stl")
@@ -51,13 +50,3 @@ def test_fine_tunes_the_shipped_upsampler_on_a_users_meshes(tmp_path, monkeypatc
     assert all(scores[kind, "model"] < scores[kind, "midpoint"] for kind in ("even", "random", "noisy"))
     tuned, shipped = (tfpcd.load(run).network.weights[0].numpy() for run in (tmp_path / "run", "pretrained"))
     assert 0 < np.abs(tuned - shipped).max() < 0.01
-
-
-@pytest.mark.parametrize("size", [16, 64])
-def test_a_separate_target_shares_no_point_with_the_input(size):
-    config = DataConfig(
-        generated_shapes=12, points_per_shape=64, num_points=64, input_points=size, separate_target=True
-    )
-    example = ShapeExamples(config).draw(0, np.random.default_rng(0), 0)
-    assert example["input"].shape == (size, 3) and example["target"].shape == (64, 3)
-    assert not set(map(tuple, example["input"])) & set(map(tuple, example["target"]))

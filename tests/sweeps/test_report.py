@@ -7,7 +7,7 @@ import pytest
 
 from tfpcd import UserError, api
 from tfpcd.config import Config
-from tfpcd.runs.checkpoint import Progress, save_checkpoint
+from tfpcd.runs.checkpoint import Checkpoint, Progress, write_checkpoint
 from tfpcd.runs.folder import Run
 from tfpcd.tables import escape
 
@@ -20,7 +20,7 @@ def fake_run(path, chamfer, seed=0, latent=64, classes=(FORMULA,)):
     run = Run(path, config, 3, "data")
     run.create()
     history = [{"epoch": e, "train_loss": 1.0, "validation_loss": chamfer / e} for e in (1, 2)]
-    save_checkpoint(run.checkpoint, Progress(history=history))
+    write_checkpoint(run.checkpoint, Checkpoint(Progress(history=history)))
     scores = {"shapes": 10, "chamfer": chamfer, "std_chamfer": 0.004, "accuracy": 0.5}
     rows = [{"class": name, **scores} for name in classes]
     run.results.write_text(json.dumps({"classes": rows, **scores, "parameters": latent * 100}))

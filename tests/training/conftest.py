@@ -22,9 +22,7 @@ class Child:
 def launch(tmp_path, tiny_settings):
     """Starts `tfpcd train` with the tiny settings, forked from a process that has imported TensorFlow."""
     context, children = multiprocessing.get_context("forkserver"), []
-    context.set_forkserver_preload(
-        ["tfpcd.training.session", "tfpcd.evaluation.runs", "tfpcd.serving.export"]
-    )
+    context.set_forkserver_preload(["tfpcd.training.session", "tfpcd.training.results", "tfpcd.tasks"])
 
     def start(output, settings=None, *, mishap=None, devices=1, checkpoint_seconds=1e9, env=None, code=""):
         config, log = (tmp_path / f"{len(children)}.{suffix}" for suffix in ("yaml", "log"))
@@ -81,10 +79,11 @@ def assert_same_run(stored):
 def fit(tiny_settings):
     """Trains in this process, without the evaluation and the export."""
     from tfpcd.config import load_config
+    from tfpcd.tasks import task_for
     from tfpcd.training.session import training_session
 
     def run(folder, settings=None):
-        with training_session(load_config(tiny_settings, settings), folder, None) as (trainer, _):
+        with training_session(task_for(load_config(tiny_settings, settings)), folder) as trainer:
             trainer.fit()
         return trainer
 

@@ -14,8 +14,9 @@ from tfpcd.config import TrainConfig, load_config
 from tfpcd.datasets import load_dataset
 from tfpcd.layers import Decoder
 from tfpcd.ops import noise
+from tfpcd.tasks import task_for
+from tfpcd.training.optimizers import learning_rate
 from tfpcd.training.session import training_session
-from tfpcd.training.step import learning_rate
 
 
 def contents(folder):
@@ -72,10 +73,10 @@ def test_nothing_else_is_ever_overwritten(tiny_run, tiny_settings, tmp_path):
 
 def test_init_from_starts_a_new_run_from_the_old_weights(tiny_run, tiny_settings, tmp_path, stored):
     config = load_config(tiny_settings, {"init_from": tiny_run, "seed": 5})
-    with training_session(config, tmp_path / "new", None) as (trainer, _):
-        assert trainer.progress.step == 0 and trainer.state["optimizer"][0].numpy() == 0
-        for index, weight in enumerate(trainer.model.weights):
-            np.testing.assert_array_equal(weight.numpy(), stored(tiny_run)[1][f"weights/{index}"])
+    with training_session(task_for(config), tmp_path / "new") as trainer:
+        assert trainer.progress.step == 0 and trainer.optimizer_state["iteration"].numpy() == 0
+        for name, weight in trainer.weights.items():
+            np.testing.assert_array_equal(weight.numpy(), stored(tiny_run)[1][f"weights/{name}"])
     for change, message in (
         ({"model.encoder.latent": 9}, "another shape"),
         ({"init_from": "gone"}, "not exist"),

@@ -109,15 +109,16 @@ def noise(
     """
     from tfpcd.autoencoder.inputs import read_input, up_axis
     from tfpcd.autoencoder.noise_channels import study_noise
-    from tfpcd.evaluation.data import examples_for
+    from tfpcd.autoencoder.trained import TrainedAutoEncoder
+    from tfpcd.evaluation import examples_for
     from tfpcd.figures.charts import draw_overlays
     from tfpcd.sweeps.records import NOISE
-    from tfpcd.tasks import load_autoencoder
+    from tfpcd.tasks import load_as
     from tfpcd.training.batches import held_out_example
 
     if not 1 <= channels <= _MOST_CHANNELS:
         raise UserError(f"channels must be from 1 to {_MOST_CHANNELS}, not {channels}.")
-    model = load_autoencoder(run)
+    model = load_as(TrainedAutoEncoder, run)
     picture = output or model.run.path / NOISE
     check_output(picture, (".png",), overwrite)
     if input:

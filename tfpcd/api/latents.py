@@ -41,9 +41,10 @@ def encode(
             check_output(Path(projector, name), (Path(name).suffix,), overwrite)
 
     from tfpcd.autoencoder.inputs import read_input, up_axis
-    from tfpcd.tasks import load_autoencoder
+    from tfpcd.autoencoder.trained import TrainedAutoEncoder
+    from tfpcd.tasks import load_as
 
-    trained, codes, thumbnails = load_autoencoder(model), [], []
+    trained, codes, thumbnails = load_as(TrainedAutoEncoder, model), [], []
     for file in track(files, "Encoding", len(files)):
         points, cloud = read_input(file, trained.run)
         codes.append(trained.encode(points))
@@ -104,9 +105,10 @@ def interpolate(
     check_output(picture, (".png",), overwrite)
 
     from tfpcd.autoencoder.inputs import read_input, up_axis
-    from tfpcd.tasks import load_autoencoder
+    from tfpcd.autoencoder.trained import TrainedAutoEncoder
+    from tfpcd.tasks import load_as
 
-    trained = load_autoencoder(model)
+    trained = load_as(TrainedAutoEncoder, model)
     ends = [trained.encode(read_input(path, trained.run)[0]) for path in (a, b)]
     pictured = np.linspace(0, steps - 1, _PICTURED_STEPS).round()
     rows, strip, titles = [], [], []
@@ -164,9 +166,10 @@ def anomalies(
 
     from tfpcd.autoencoder.anomalies import reconstruction_error
     from tfpcd.autoencoder.inputs import read_input, up_axis
-    from tfpcd.tasks import load_autoencoder
+    from tfpcd.autoencoder.trained import TrainedAutoEncoder
+    from tfpcd.tasks import load_as
 
-    trained = load_autoencoder(model)
+    trained = load_as(TrainedAutoEncoder, model)
     rows: list[dict[str, Any]] = []
     worst: list[tuple[float, str, np.ndarray]] = []
     for file in track(files, "Scoring", len(files)):

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from tfpcd.errors import UserError
 from tfpcd.files import check_output
 
 
@@ -44,32 +43,18 @@ def evaluate(
         if path:
             check_output(path, (suffix,), overwrite)
 
-    from tfpcd.autoencoder.inputs import input_size
-    from tfpcd.autoencoder.scoring import baseline_methods, compare_methods, score_shapes
-    from tfpcd.evaluation.data import examples_for
-    from tfpcd.evaluation.runs import evaluate_model
-    from tfpcd.tasks import as_model, load_autoencoder
+    from tfpcd.evaluation import baseline_methods, evaluate_split
+    from tfpcd.task import Scoring, Trained
+    from tfpcd.tasks import load_as
 
-    model = load_autoencoder(run) if baselines or clouds else as_model(run)
-    examples = examples_for(model.run, overrides)
-    if baselines and input_size(examples.config) == examples.config.num_points:
-        raise UserError("The baselines upsample, so they need data.input_points under data.num_points.")
-    if not (baselines or clouds):
-        return evaluate_model(model, examples, split, Path(picture) if picture else None, radius, emd)
-
-    shapes = getattr(examples.split, split)
-    methods = {"run": load_autoencoder(model).reconstruct, **(baseline_methods() if baselines else {})}
-    scores = {name: score_shapes(predict, examples, shapes, radius, emd) for name, predict in methods.items()}
-    comparison = compare_methods(methods, examples, shapes)
-    if picture:
-        comparison.draw(picture)
-    if clouds:
-        comparison.save(clouds)
-    rows = [
-        {"method": name, **{key: value for key, value in score.items() if key not in ("classes", "radius")}}
-        for name, score in scores.items()
-    ]
-    return scores["run"] | ({"methods": rows} if baselines else {})
+    options = Scoring(
+        picture=Path(picture) if picture else None,
+        clouds=Path(clouds) if clouds else None,
+        radius=radius,
+        emd=emd,
+        baselines=baseline_methods() if baselines else {},
+    )
+    return evaluate_split(load_as(Trained, run), overrides, split, options)
 
 
 def reconstruct(
@@ -97,10 +82,11 @@ def reconstruct(
     pairs = pair_outputs(inputs, output, overwrite)
 
     from tfpcd.autoencoder.inputs import read_input
+    from tfpcd.autoencoder.trained import TrainedAutoEncoder
     from tfpcd.geometry.cloud import Cloud
-    from tfpcd.tasks import load_autoencoder
+    from tfpcd.tasks import load_as
 
-    trained, files = load_autoencoder(model), []
+    trained, files = load_as(TrainedAutoEncoder, model), []
     for source, target in track(pairs, "Reconstructing", len(pairs)):
         points, cloud = read_input(source, trained.run)
         decoded = trained.reconstruct(points, num_points, seed)

@@ -26,10 +26,11 @@ def export(
     """
     from tfpcd.serving.export import export_model, with_defaults
     from tfpcd.serving.limits import Limits
-    from tfpcd.tasks import as_model
+    from tfpcd.task import Trained
+    from tfpcd.tasks import load_as
 
     limits = Limits(max_input_points, max_output_points, input_points, num_points)
-    model = as_model(run)
+    model = load_as(Trained, run)
     limits = with_defaults(limits, model)
     path = export_model(model, Path(output), limits)
     return {"saved_model": str(path), **{name: size for name, size in asdict(limits).items() if size}}

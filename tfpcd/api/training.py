@@ -1,13 +1,12 @@
 """`train`."""
 
 import dataclasses
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tfpcd.config import Config, load_config
-from tfpcd.files import PathLike, atomic
+from tfpcd.files import PathLike
 
 if TYPE_CHECKING:
     from tfpcd.layers import Decoder
@@ -37,31 +36,12 @@ def train(
     if settings.data.path:
         settings.data = dataclasses.replace(settings.data, path=str(Path(settings.data.path).absolute()))
 
-    from tfpcd.evaluation.runs import evaluate_model
-    from tfpcd.serving.export import export_model
-    from tfpcd.tasks import load
+    from tfpcd.task import Parts
+    from tfpcd.tasks import task_for
+    from tfpcd.training.results import finish_run
     from tfpcd.training.session import training_session
 
-    with training_session(settings, folder, decoder) as (trainer, chief):
-        progress, run = trainer.fit(), trainer.run
-        if not chief:
-            return {"run": str(folder)}
-        if not run.results.exists():
-            model = load(folder, decoder)
-            scores = evaluate_model(model, trainer.examples, picture=folder / "examples.png")
-            results = {
-                **scores,
-                "parameters": sum(weight.numpy().size for weight in model.network.trainable_weights),
-                "training_seconds": progress.seconds,
-                "skipped_files": len(trainer.examples.skipped),
-                "picture": "examples.png",
-                "saved_model": export_model(model, folder / "export").relative_to(folder).as_posix(),
-            }
-            with atomic(run.results) as draft:
-                draft.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
-        results = json.loads(run.results.read_bytes())
-    return {
-        **results,
-        **{key: str(folder / results[key]) for key in ("picture", "saved_model")},
-        "run": str(folder),
-    }
+    with training_session(task_for(settings, Parts(decoder=decoder)), folder) as trainer:
+        trainer.fit()
+        results = finish_run(trainer) if trainer.chief else {}
+    return {**results, "run": str(folder)}

@@ -24,9 +24,10 @@ def _pretrained() -> Any:
 
 
 def _upsampler(model: Any) -> Any:
-    from tfpcd.tasks import load_upsampler
+    from tfpcd.surface.trained import TrainedUpsampler
+    from tfpcd.tasks import load_as
 
-    return _pretrained() if model is None else load_upsampler(model)
+    return _pretrained() if model is None else load_as(TrainedUpsampler, model)
 
 
 def upsample_cloud(

@@ -10,7 +10,7 @@ from tfpcd.autoencoder.inputs import input_size, up_axis
 from tfpcd.config import DataConfig
 from tfpcd.datasets import load_dataset
 from tfpcd.geometry.normals import estimate_normals
-from tfpcd.training.batches import Example
+from tfpcd.task import Example
 
 
 class ShapeExamples:

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpcd.autoencoder.trained import TrainedAutoEncoder, check_seeds
+from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.errors import UserError
 from tfpcd.layers import NoiseDecoder, NoiseLearn
 from tfpcd.ops import noise
+from tfpcd.ops.noise import check_seeds
 
 
 def study_noise(

@@ -8,12 +8,11 @@ import numpy as np
 
 from tfpcd import metrics
 from tfpcd.autoencoder.examples import ShapeExamples
+from tfpcd.autoencoder.inputs import input_size
 from tfpcd.errors import UserError
 from tfpcd.figures.comparisons import Comparison
-from tfpcd.geometry.baselines import midpoint_upsample
 from tfpcd.progress import progress_bar
-from tfpcd.runs.folder import PRETRAINED
-from tfpcd.tasks import load_upsampler
+from tfpcd.task import Baseline, Scoring
 from tfpcd.training.batches import held_out_example
 
 # (B, N, C) inputs, an output count and (B,) seeds, to (B, M, 3) points.
@@ -21,17 +20,34 @@ Predict = Callable[[np.ndarray, int, np.ndarray], np.ndarray]
 _BATCH, _PICTURED = 64, 6
 
 
-def baseline_methods() -> dict[str, Predict]:
-    """Midpoint interpolation and the shipped upsampler. They see the inputs' coordinates only."""
-    upsampler = load_upsampler(PRETRAINED)
-
-    def batched(densify: Callable[[np.ndarray, int], np.ndarray]) -> Predict:
-        return lambda inputs, count, _: np.stack([densify(points[:, :3], count) for points in inputs])
-
-    return {
-        "midpoint": batched(midpoint_upsample),
-        "shipped upsampler": batched(lambda points, count: upsampler.upsample(points, count, seed=0).points),
+def score_methods(
+    predict: Predict, examples: ShapeExamples, shapes: np.ndarray, options: Scoring
+) -> dict[str, Any]:
+    """The scores of `predict`, and under `methods` a row for it and for each baseline."""
+    if options.baselines and input_size(examples.config) == examples.config.num_points:
+        raise UserError("The baselines upsample, so they need data.input_points under data.num_points.")
+    methods = {"run": predict} | {name: _batched(baseline) for name, baseline in options.baselines.items()}
+    scores = {
+        name: score_shapes(method, examples, shapes, options.radius, options.emd)
+        for name, method in methods.items()
     }
+    if options.picture:
+        pictured = methods if options.baselines else {"output": predict}
+        compare_methods(pictured, examples, shapes).draw(options.picture)
+    if options.clouds:
+        compare_methods(methods, examples, shapes).save(options.clouds)
+    if not options.baselines:
+        return scores["run"]
+    rows = [
+        {"method": name, **{key: value for key, value in score.items() if key not in ("classes", "radius")}}
+        for name, score in scores.items()
+    ]
+    return scores["run"] | {"methods": rows}
+
+
+def _batched(baseline: Baseline) -> Predict:
+    """A baseline sees the inputs' coordinates only."""
+    return lambda inputs, count, _: np.stack([baseline(points[:, :3], count) for points in inputs])
 
 
 def _held_out(examples: ShapeExamples, shapes: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -43,10 +59,6 @@ def score_shapes(
     predict: Predict, examples: ShapeExamples, shapes: np.ndarray, radius: float = 0.03, emd: bool = False
 ) -> dict[str, Any]:
     """The mean of each metric over `shapes`, and under `classes` the same for each class."""
-    if not len(shapes):
-        raise UserError(
-            "The split has no shapes to score. Raise data.test_fraction or data.validation_fraction."
-        )
     rows = []
     with progress_bar("Evaluating", len(shapes)) as advance:
         for start in range(0, len(shapes), _BATCH):
@@ -82,8 +94,3 @@ def compare_methods(
     if len(examples.dataset.classes) == 1:
         titles = [Path(examples.dataset.names[index]).name for index in chosen]
     return Comparison(titles, inputs[..., :3], targets, outputs, examples.up)
-
-
-def draw_examples(path: Path, predict: Predict, examples: ShapeExamples, shapes: np.ndarray) -> None:
-    """Shapes of several classes: the input, the output coloured by its error, and the target."""
-    compare_methods({"output": predict}, examples, shapes).draw(path)

@@ -1,32 +1,56 @@
-"""From a config to a built model."""
+"""The auto-encoder behind the task contract."""
+
+from collections.abc import Callable, Collection
 
 import keras
 
 from tfpcd import layers
+from tfpcd.autoencoder.examples import ShapeExamples
 from tfpcd.autoencoder.network import AutoEncoder
+from tfpcd.autoencoder.previews import Previews
+from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.config import Config
 from tfpcd.errors import UserError
-from tfpcd.surface.network import CellNetwork
+from tfpcd.runs.migration import Format2Weight
+from tfpcd.task import Task
+from tfpcd.weights import named_weights
 
 
-def build_model(
-    config: Config, channels: int = 3, decoder: layers.Decoder | None = None
-) -> AutoEncoder | CellNetwork:
-    """The config's model, with fresh weights, for points of `channels` channels.
+class AutoEncoderTask(Task):
+    """Learns to encode whole shapes, and to decode them into any number of points."""
 
-    `decoder` stands in for a decoder of the kind "custom".
-    """
-    if decoder is not None:
-        if (config.model.kind, config.model.decoder.kind) != ("autoencoder", "custom"):
-            raise UserError('decoder= is for an auto-encoder whose model.decoder.kind is "custom".')
-        decoder.num_points = config.data.num_points
-    if config.model.kind == "upsampler":
-        return CellNetwork(config.model.cells.width, config.model.cells.stages)
-    model = AutoEncoder(_encoder(config), decoder or _decoder(config))
-    model.build((None, None, channels))
-    if decoder is not None:
-        decoder(keras.ops.zeros((1, model.latent_size)), seed=0)  # Layers inside it may build on first use.
-    return model
+    trained_class = TrainedAutoEncoder
+    part_names = ("decoder",)
+
+    def used_settings(self) -> Collection[str]:
+        return ("data", "model.anchors", "model.encoder", "model.decoder")
+
+    def examples(self) -> ShapeExamples:
+        return ShapeExamples(self.config.data)
+
+    def network(self, channels: int = 3) -> AutoEncoder:
+        config, decoder = self.config, self.parts.decoder
+        if decoder is not None:
+            if config.model.decoder.kind != "custom":
+                raise UserError('decoder= is for an auto-encoder whose model.decoder.kind is "custom".')
+            decoder.num_points = config.data.num_points
+        network = AutoEncoder(_encoder(config), decoder or _decoder(config))
+        network.build((None, None, channels))
+        if decoder is not None:
+            decoder(
+                keras.ops.zeros((1, network.latent_size)), seed=0
+            )  # Layers inside it may build on first use.
+        return network
+
+    def format_2_weights(self, network: keras.Model) -> list[Format2Weight]:
+        # Format 2 kept a matrix from Muon by these words in its Keras path, in a user's decoder too.
+        def is_hidden(weight: keras.Variable) -> bool:
+            return weight.ndim == 2 and "output" not in weight.path and "embedding" not in weight.path.lower()
+
+        return [Format2Weight(name, w.trainable, is_hidden(w)) for name, w in named_weights(network).items()]
+
+    def previews(self, network: keras.Model, examples: ShapeExamples) -> Callable[[int], None]:
+        return Previews(network, examples).write
 
 
 def _encoder(config: Config) -> keras.layers.Layer:

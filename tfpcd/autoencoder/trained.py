@@ -6,22 +6,30 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfpcd.autoencoder.examples import ShapeExamples
 from tfpcd.autoencoder.network import AutoEncoder
+from tfpcd.autoencoder.scoring import score_methods
+from tfpcd.autoencoder.signatures import autoencoder_samples, autoencoder_signatures
 from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.layers.mlp import refusal
+from tfpcd.ops.noise import check_seeds
 from tfpcd.runs.folder import Run
+from tfpcd.serving.checking import Sample
+from tfpcd.serving.limits import Limits
+from tfpcd.task import Scoring, Trained
 
 MAX_OUTPUT_POINTS = 200_000_000
 
 
-class TrainedAutoEncoder:
-    """Each method takes one shape or a batch, and answers in kind. A `Cloud` stands for its points.
+class TrainedAutoEncoder(Trained):
+    """Each method takes one shape or a batch, and answers in kind. A `Cloud` stands for its points."""
 
-    Attributes:
-        run: The folder it came from.
-        network: The Keras model.
-    """
+    description = "an auto-encoder"
+    command = "tfpcd reconstruct"
+    scoring_options = ("picture", "clouds", "radius", "emd", "baselines")
+    max_input_points = 1_000_000
+    max_output_points = 4_000_000
 
     def __init__(self, run: Run, network: AutoEncoder) -> None:
         self.run, self.network = run, network
@@ -74,14 +82,11 @@ class TrainedAutoEncoder:
             self.decode(latent, num_points, seed) * np.asarray(scale)[..., None, None] + center[..., None, :]
         )
 
+    def evaluate(self, examples: ShapeExamples, shapes: np.ndarray, options: Scoring) -> dict[str, Any]:
+        return score_methods(self.reconstruct, examples, shapes, options)
 
-def check_seeds(seed: Any, count: int) -> np.ndarray:
-    """`count` int32 seeds, from one or from that many."""
-    seeds = np.asarray(seed)
-    if (
-        seeds.dtype.kind not in "iu"
-        or seeds.shape not in ((), (count,))
-        or np.any(seeds != seeds.astype(np.int32))
-    ):
-        raise UserError(f"seed must be a 32-bit integer, or one for each shape, not {seed}.")
-    return np.broadcast_to(seeds.astype(np.int32), count)
+    def signatures(self, limits: Limits) -> dict[str, Any]:
+        return autoencoder_signatures(self.network, limits)
+
+    def samples(self, limits: Limits) -> dict[str, Sample]:
+        return autoencoder_samples(self, limits)

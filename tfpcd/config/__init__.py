@@ -2,6 +2,7 @@
 
 from tfpcd.config.reading import dump_config, flatten, load_config, preset_names, read_settings
 from tfpcd.config.schema import (
+    PRETRAINED,
     CellConfig,
     Config,
     DataConfig,
@@ -12,6 +13,7 @@ from tfpcd.config.schema import (
 )
 
 __all__ = [
+    "PRETRAINED",
     "CellConfig",
     "Config",
     "DataConfig",

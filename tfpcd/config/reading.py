@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 from jsonargparse import ArgumentError, ArgumentParser
 
-from tfpcd.config.schema import Config
+from tfpcd.config.schema import PRETRAINED, Config
 from tfpcd.errors import UserError, did_you_mean
 from tfpcd.files import PathLike
 
@@ -102,7 +102,7 @@ def load_config(
         if value is None and known[name] is not None:
             raise UserError(f"{name} has no value.")
         if name in ("output", "init_from", "data.path") and value is not None:
-            values[name] = str(Path(str(value)).expanduser())
+            values[name] = _path_setting(str(value))
             continue
         if name == "data.classes" and isinstance(value, str) and value != "null":
             value = [part.strip(" '\"") for part in value.strip("[]").split(",")]
@@ -127,3 +127,9 @@ def _plain(config: Config) -> dict[str, Any]:
 def _build(defaults: Any, values: dict[str, Any]) -> Any:
     fields = {k: _build(getattr(defaults, k), v) if isinstance(v, dict) else v for k, v in values.items()}
     return dataclasses.replace(defaults, **fields)
+
+
+def _path_setting(text: str) -> str:
+    """A path in one spelling. ./pretrained keeps its dot, since the bare word means the shipped run."""
+    path = str(Path(text).expanduser())
+    return f"./{path}" if path == PRETRAINED and text != PRETRAINED else path

@@ -8,6 +8,9 @@ from jsonargparse.typing import PositiveInt, restricted_number_type
 
 from tfpcd.errors import UserError
 
+# Wherever a run is asked for, this word means the one that comes with the package.
+PRETRAINED = "pretrained"
+
 if TYPE_CHECKING:
     Amount = float
     Count = int

@@ -50,6 +50,11 @@ class AnchorEncoder(keras.layers.Layer):
         self.rounds = [perceptron(pooled + _STATE, (_WIDTH, _WIDTH), 3 + _STATE, gain=0.3) for _ in _REACH]
         self.summarise = perceptron(_STATE, (), self.latent // self.anchors - 3)
 
+    @property
+    def adam_weights(self) -> list[keras.Variable]:
+        """The matrices that Muon leaves to Adam."""
+        return [self.home]
+
     def call(self, points: tf.Tensor, training: bool = False) -> tf.Tensor:
         points = tf.cast(points, tf.float32)
         xyz = points[..., :3]

@@ -69,6 +69,11 @@ class DenseBlock(keras.layers.Layer):
             shared = {"trainable": False, "aggregation": "only_first_replica"}
             self.mean, self.variance = vector("mean", 0, **shared), vector("variance", 1, **shared)
 
+    @property
+    def adam_weights(self) -> list[keras.Variable]:
+        """The matrices that Muon leaves to Adam. A block without an activation is an output layer."""
+        return [] if self.activation else [self.kernel]
+
     def call(self, inputs: tf.Tensor, shared: Any = None, training: bool = False) -> tf.Tensor:
         """`shared` is what all `[B, M, C]` inputs of a shape have in common, which then costs once a shape.
 

@@ -6,9 +6,13 @@ noise is the same in training and serving, in any batch, and however the output 
 Shapes: B clouds, M points, C channels.
 """
 
+from typing import Any
+
 import numpy as np
 import tensorflow as tf
 from scipy.special import ndtri
+
+from tfpcd.errors import UserError
 
 # 2**32 times the inverse powers of the plastic number: the steps of the R2 low-discrepancy sequence.
 _R2 = (3242174889, 2447445414)
@@ -61,3 +65,15 @@ def even_square(seed: tf.Tensor, streams: tf.Tensor, ranks: tf.Tensor) -> tf.Ten
     """
     steps = tf.bitcast(ranks, tf.uint32)[..., None] * tf.constant(_R2, tf.uint32)
     return _unit(_bits(seed, streams, 2) + steps)
+
+
+def check_seeds(seed: Any, count: int) -> np.ndarray:
+    """`count` int32 seeds, from one or from that many."""
+    seeds = np.asarray(seed)
+    if (
+        seeds.dtype.kind not in "iu"
+        or seeds.shape not in ((), (count,))
+        or np.any(seeds != seeds.astype(np.int32))
+    ):
+        raise UserError(f"seed must be a 32-bit integer, or one for each shape, not {seed}.")
+    return np.broadcast_to(seeds.astype(np.int32), count)

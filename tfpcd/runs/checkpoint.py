@@ -1,8 +1,8 @@
-"""The checkpoint: weights, optimizer state and progress, as plain arrays in one file."""
+"""The checkpoint: weights, optimizer state and progress, as plain named arrays in one file."""
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from numpy.lib.npyio import NpzFile
 
 from tfpcd.errors import UserError
 from tfpcd.files import atomic
+
+Arrays = dict[str, np.ndarray]
 
 
 @dataclass
@@ -31,38 +33,70 @@ class Progress:
     sums: dict[str, float] = field(default_factory=dict)
 
 
-def save_checkpoint(path: Path, progress: Progress, **groups: Sequence[Any]) -> None:
-    """Writes each group of variables. If that fails, the checkpoint that was there stays whole."""
-    arrays = {f"{name}/{i}": v.numpy() for name, variables in groups.items() for i, v in enumerate(variables)}
+@dataclass
+class Checkpoint:
+    """The file's content.
+
+    Attributes:
+        progress: How far the run had come.
+        weights: By the names of `tfpcd.weights.named_weights`.
+        optimizer: Its `iteration`, and each trained weight's `momentum/<name>` and `velocity/<name>`.
+    """
+
+    progress: Progress
+    weights: Arrays = field(default_factory=dict)
+    optimizer: Arrays = field(default_factory=dict)
+
+
+def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    """Replaces the file. If that fails, the checkpoint that was there stays whole."""
+    arrays = {f"weights/{name}": array for name, array in checkpoint.weights.items()}
+    arrays |= {f"optimizer/{name}": array for name, array in checkpoint.optimizer.items()}
     if not _finite(arrays.values()):
         raise FloatingPointError("A weight is not finite")
+    progress = np.frombuffer(json.dumps(asdict(checkpoint.progress)).encode(), np.uint8)
     with atomic(path) as draft, draft.open("wb") as file:
-        np.savez(file, progress=np.frombuffer(json.dumps(asdict(progress)).encode(), np.uint8), **arrays)
+        np.savez(file, allow_pickle=False, progress=progress, **arrays)
         file.flush()
         os.fsync(file.fileno())
 
 
-def load_checkpoint(path: Path, **groups: Sequence[Any]) -> Progress:
-    """Reads the progress, and assigns each group of variables."""
+def read_checkpoint(path: Path) -> Checkpoint:
+    """The file's content. The arrays of a format 2 run are named by their positions: see `migration`."""
     if not path.exists():
         raise UserError(f"{path.parent} has no checkpoint yet. Train it first.")
     try:
         with path.open("rb") as stream, NpzFile(stream, allow_pickle=False) as file:
             progress = Progress(**json.loads(file["progress"].tobytes()))
-            stored = {
-                name: [file[f"{name}/{i}"] for i in range(sum(key.startswith(f"{name}/") for key in file))]
-                for name in groups
-            }
-        if not _finite(array for arrays in stored.values() for array in arrays):
+            weights, optimizer = _group(file, "weights/"), _group(file, "optimizer/")
+        if not _finite([*weights.values(), *optimizer.values()]):
             raise ValueError("it holds a number that is not finite")
     except Exception as error:  # Damaged zips and arrays raise errors of a dozen kinds.
         raise UserError(f"{path} is damaged: {error}") from None
-    for name, variables in groups.items():
-        if [array.shape for array in stored[name]] != [tuple(variable.shape) for variable in variables]:
-            raise UserError(f"The {name} arrays in {path} belong to a network of another shape.")
-        for variable, array in zip(variables, stored[name], strict=True):
-            variable.assign(array)
-    return progress
+    return Checkpoint(progress, weights, optimizer)
+
+
+def values_of(variables: Mapping[str, Any]) -> Arrays:
+    """The opposite of `assign`."""
+    return {name: variable.numpy() for name, variable in variables.items()}
+
+
+def assign(variables: Mapping[str, Any], arrays: Arrays, path: Path) -> None:
+    """Gives each variable the array of its name, which came from `path`. All must match, both ways."""
+    needed = {name: tuple(variable.shape) for name, variable in variables.items()}
+    stored = {name: array.shape for name, array in arrays.items()}
+    for name in needed | stored:
+        if needed.get(name) != stored.get(name):
+            raise UserError(
+                f"{path} belongs to a network of another shape: "
+                f"{name} is {stored.get(name, 'absent')} there, and {needed.get(name, 'absent')} here."
+            )
+    for name, variable in variables.items():
+        variable.assign(arrays[name])
+
+
+def _group(file: NpzFile, prefix: str) -> Arrays:
+    return {key.removeprefix(prefix): file[key] for key in file if key.startswith(prefix)}
 
 
 def _finite(arrays: Iterable[np.ndarray]) -> bool:

@@ -11,12 +11,12 @@ from typing import Any
 
 import filelock
 
-from tfpcd.config import Config, dump_config, flatten, load_config, read_settings
+from tfpcd.config import PRETRAINED, Config, dump_config, flatten, load_config, read_settings
 from tfpcd.errors import UserError
 from tfpcd.files import PARTIAL_PREFIX, PathLike, atomic
 
-FORMAT_VERSION = 2
-PRETRAINED = "pretrained"
+FORMAT_VERSION = 3
+_SHIPPED = Path(__file__).parents[1] / "surface" / PRETRAINED
 _LOCK = ".lock"
 
 
@@ -52,6 +52,11 @@ class Run:
             with atomic(self.path / name) as draft:
                 draft.write_text(text, encoding="utf-8")
 
+    def upgrade(self) -> None:
+        """Marks a run of an older format as one of today's, before it gets a checkpoint of today's."""
+        if json.loads((self.path / "run.json").read_bytes())["format_version"] < FORMAT_VERSION:
+            self.create()
+
     @contextmanager
     def claim(self) -> Iterator[None]:
         """Creates the run if it is new, and keeps other commands from writing it.
@@ -80,10 +85,8 @@ class Run:
 
 
 def open_run(path: PathLike) -> Run:
-    """The run at `path`, or the shipped upsampler's for "pretrained"."""
-    folder = Path(path)
-    if path == PRETRAINED and not folder.exists():
-        folder = Path(__file__).parents[1] / "surface" / PRETRAINED
+    """The run at `path`, or the shipped one for the word "pretrained", even beside a folder of that name."""
+    folder = _SHIPPED if path == PRETRAINED else Path(path)
     manifest = folder / "run.json"
     if not manifest.is_file():
         cause = "it has no run.json" if folder.exists() else "it does not exist"
@@ -123,8 +126,6 @@ def existing_run(path: Path, config: Config) -> Run | None:
         raise UserError(f"{path} exists and is not a run folder. Choose another --output.")
     run = open_run(path)
     old, new = defining_settings(run.config), defining_settings(config)
-    if "min_epoch_shapes" not in read_settings(path / "config.yaml")["train"]:
-        del new["train.min_epoch_shapes"]  # Format 1 does not store it. Such a run goes on with plain epochs.
     changes = [f"{name} is {old[name]}, not {new[name]}" for name in new if old[name] != new[name]]
     if changes:
         raise _taken(path, f"holds a run with another config: its {'; '.join(changes[:4])}")

@@ -5,30 +5,19 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tfpcd.autoencoder.signatures import autoencoder_signatures, upsampler_signatures
-from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.errors import UserError
 from tfpcd.files import atomic
-from tfpcd.serving.checking import autoencoder_samples, check_saved_model, upsampler_samples, write_warmup
+from tfpcd.serving.checking import check_saved_model, write_warmup
 from tfpcd.serving.limits import Limits
-from tfpcd.surface.graph import MAX_GRAPH_POINTS
-from tfpcd.tasks import Trained
-
-MAX_INPUT_POINTS, MAX_OUTPUT_POINTS = 1_000_000, 4_000_000
-# The upsampler holds its whole output and each point's neighbours at once.
-MAX_UPSAMPLED_POINTS = 16 * MAX_GRAPH_POINTS
+from tfpcd.task import Trained
 
 
 def with_defaults(limits: Limits, model: Trained) -> Limits:
     """`limits`, with the most points that suit the model where it names none."""
-    whole = isinstance(model, TrainedAutoEncoder)
-    inputs, outputs = (
-        (MAX_INPUT_POINTS, MAX_OUTPUT_POINTS) if whole else (MAX_GRAPH_POINTS, MAX_UPSAMPLED_POINTS)
-    )
     return replace(
         limits,
-        max_input_points=limits.max_input_points or inputs,
-        max_output_points=limits.max_output_points or outputs,
+        max_input_points=limits.max_input_points or model.max_input_points,
+        max_output_points=limits.max_output_points or model.max_output_points,
     )
 
 
@@ -39,12 +28,7 @@ def export_model(model: Trained, folder: Path, limits: Limits | None = None) -> 
         raise UserError(f"{folder} is {what}. Give --output the folder that holds the versions.")
     limits = with_defaults(limits or Limits(), model)
     try:
-        if isinstance(model, TrainedAutoEncoder):
-            samples = autoencoder_samples(model, limits)
-            signatures = autoencoder_signatures(model.network, limits)
-        else:
-            samples = upsampler_samples(model, limits)
-            signatures = upsampler_signatures(model.network, limits)
+        samples, signatures = model.samples(limits), model.signatures(limits)
     except UserError as error:
         raise UserError(f"No request could meet the sizes asked of this export. {error}") from None
     module = tf.Module()  # Saving the Keras model instead would trace every layer, for training too.
@@ -55,7 +39,7 @@ def export_model(model: Trained, folder: Path, limits: Limits | None = None) -> 
         with atomic(target) as draft:
             options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
             tf.saved_model.save(module, str(draft), signatures, options)
-            check_saved_model(draft, samples, ordered=isinstance(model, TrainedAutoEncoder))
+            check_saved_model(draft, samples)
             write_warmup(draft, samples)
     except UserError as error:
         raise UserError(f"The SavedModel of {model.run.path} was not written: {error}") from None

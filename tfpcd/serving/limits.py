@@ -11,6 +11,8 @@ from tfpcd.ops.checks import require
 
 # An answer must fit the 2 GiB of one protocol buffer.
 _MOST = 80_000_000
+# What each row of a request asks for.
+REQUEST_SPECS = [tf.TensorSpec([None], tf.int32, name) for name in ("num_points", "seed")]
 
 
 @dataclass(frozen=True)
@@ -93,3 +95,12 @@ def checked_request(
         count = checked(count, condition, message)
     with tf.control_dependencies([count]):
         return count, tf.identity(seed)
+
+
+def checked_answer(**outputs: tf.Tensor) -> dict[str, tf.Tensor]:
+    """A signature's outputs, if they are finite."""
+    message = "would not be finite: the request's values are too large."
+    return {
+        name: checked(value, tf.math.is_finite(tf.reduce_sum(value)), f"{name} {message}")
+        for name, value in outputs.items()
+    }

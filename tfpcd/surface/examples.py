@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from tfpcd.geometry.frames import unit_frame
 from tfpcd.geometry.sampling import sample_surface
 from tfpcd.progress import notice, track
 from tfpcd.surface.neighbourhoods import NEIGHBOURS
-from tfpcd.training.batches import Example
+from tfpcd.task import Example
 
 _VECTORS = {
     "points": [3],
@@ -35,12 +36,22 @@ _VECTORS = {
 # A scan takes 0.3 MB, and as long to simulate as to train on twice.
 _SCANS_KEPT = 8192
 _HELD_OUT = 64
+_FEWEST_TO_SPLIT = 5
+
+
+def _number_scans(training: int, validation_fraction: float, test_fraction: float) -> Split:
+    """The test scans come first, then those that validate, then the `training` ones."""
+    test, validation = (
+        min(_HELD_OUT, math.ceil(part * training)) for part in (test_fraction, validation_fraction)
+    )
+    tests, validations, trains = np.split(np.arange(test + validation + training), [test, test + validation])
+    return Split(trains, validations, tests)
 
 
 class ScanExamples:
     """`generated_shapes` training scans, and a few that validate and test. Each draw turns one anew.
 
-    With meshes, the three sets of scans are of three separate sets of meshes, unless there are too few.
+    With meshes, the three sets of scans are of three separate sets of meshes. Of very few, none is held out.
     """
 
     channels = 3
@@ -53,9 +64,7 @@ class ScanExamples:
 
     def __init__(self, config: DataConfig) -> None:
         self.config, self.skipped = config, list[str]()
-        held = min(_HELD_OUT, max(config.generated_shapes // 8, 1))
-        test, validation, train = np.split(np.arange(2 * held + config.generated_shapes), [held, 2 * held])
-        self.split = Split(train, validation, test)
+        self.split = _number_scans(config.generated_shapes, config.validation_fraction, config.test_fraction)
         self.sources: list[Entry] = []
         self.fingerprint = "generated scans"
         if config.path:
@@ -78,24 +87,24 @@ class ScanExamples:
         if not meshes:
             raise UserError(f"{path} holds no usable meshes. The upsampler learns from meshes, not clouds.")
         self.fingerprint = digest.hexdigest()
-        parts = [np.arange(len(meshes))] * 3
-        if len(meshes) < 5:
-            notice(f"{path} has too few meshes to hold any out, so the scores are of meshes it trained on.")
+        if len(meshes) < _FEWEST_TO_SPLIT:
+            notice(f"{path} has too few meshes to hold any out, so the run gets no test score.")
+            self.split = _number_scans(config.generated_shapes, 0, 0)
+            split = Split(np.arange(len(meshes)), self.split.validation, self.split.test)
         else:
             labels = np.unique([entry.label for entry in meshes], return_inverse=True)[1]
             own_test = np.array([entry.split == "test" and config.official_split for entry in meshes])
-            fractions = config.validation_fraction or 0.1, config.test_fraction or 0.1
+            fractions = config.validation_fraction, config.test_fraction
             split = draw_split(
                 [entry.name for entry in meshes], labels, own_test, *fractions, config.split_seed
             )
-            parts = [split.test, split.validation, split.train]
-        if not all(map(len, parts)):
+        if not len(split.train):
             raise UserError(f"{path} has no training meshes. Set data.official_split to false.")
         rng, scans = (
             np.random.default_rng(config.split_seed),
             (self.split.test, self.split.validation, self.split.train),
         )
-        for part, rows in zip(parts, scans, strict=True):
+        for part, rows in zip((split.test, split.validation, split.train), scans, strict=True):
             self.sources += [meshes[row] for row in np.resize(rng.permutation(part), len(rows))]
 
     def mesh(self, index: int) -> tuple[Mesh, np.random.Generator]:

@@ -43,6 +43,10 @@ class NeighbourEncoder(keras.layers.Layer):
         self.messages = None if last else perceptron(width, (), 2 * EDGE_WIDTH, gain=0.5)
         self.built = True
 
+    @property
+    def adam_weights(self) -> list[keras.Variable]:
+        return [self.embed]
+
     def call(self, geometry: tf.Tensor, context: tf.Tensor, state: tf.Tensor, extent: tf.Tensor) -> Any:
         """Returns the new `[N, W]` state, the `[N, 3]` foot and normal, and the `[N, 2 EDGE_WIDTH]` messages.
 
@@ -80,6 +84,10 @@ class CellDecoder(keras.layers.Layer):
         self.embed = self.add_weight(shape=(7, _QUERY_WIDTH), initializer="he_normal", name="embedding")
         self.network = perceptron(_QUERY_WIDTH, (_QUERY_WIDTH, _QUERY_WIDTH), 6, gain=0.1)
         self.built = True
+
+    @property
+    def adam_weights(self) -> list[keras.Variable]:
+        return [self.embed]
 
     def call(self, code: tf.Tensor, extent: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
         """The cell's `[N]` log area, `[N, 3]` mean and `[N, 3, 3]` covariance root, and its `condition`."""

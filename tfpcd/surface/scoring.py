@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.frames import unit_frame
 from tfpcd.geometry.sampling import sample_surface
 from tfpcd.progress import track
-from tfpcd.surface.trained import TrainedUpsampler
+
+if TYPE_CHECKING:
+    from tfpcd.surface.trained import TrainedUpsampler
 
 MESHES_SCORED = 16
 _INPUTS, _OUTPUTS, _NOISE = 2048, 8192, 0.01
@@ -37,7 +39,7 @@ def scans_of(mesh: Mesh, rng: np.random.Generator) -> tuple[Mesh, dict[str, np.n
 
 
 def score_scans(
-    model: TrainedUpsampler, meshes: Sequence[Mesh], picture: Path | None = None
+    model: "TrainedUpsampler", meshes: Sequence[Mesh], picture: Path | None = None
 ) -> dict[str, Any]:
     """Mean scores for each kind of scan and each method, and the model's mean `chamfer` over all."""
     scores: dict[tuple[str, str], list[dict[str, float]]] = {}

@@ -7,26 +7,35 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpcd.autoencoder.trained import check_seeds
 from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.geometry.neighbours import distinct, nearest
+from tfpcd.ops.noise import check_seeds
 from tfpcd.runs.folder import Run
+from tfpcd.serving.checking import Sample
+from tfpcd.serving.limits import Limits
 from tfpcd.surface.counts import output_count
+from tfpcd.surface.examples import ScanExamples
+from tfpcd.surface.graph import MAX_GRAPH_POINTS
 from tfpcd.surface.neighbourhoods import NEIGHBOURS
 from tfpcd.surface.network import CellNetwork
+from tfpcd.surface.scoring import MESHES_SCORED, score_scans
 from tfpcd.surface.search import kd_tree_search
+from tfpcd.surface.signatures import upsampler_samples, upsampler_signatures
 from tfpcd.surface.steps import densify
 from tfpcd.surface.tiles import tiles
+from tfpcd.task import Scoring, Trained
 
 
-class TrainedUpsampler:
-    """Densifies scans of any size.
+class TrainedUpsampler(Trained):
+    """Densifies scans of any size."""
 
-    Attributes:
-        run: The folder it came from.
-        network: The Keras model.
-    """
+    description = "an upsampler"
+    command = "tfpcd upsample --model"
+    scoring_options = ("picture",)
+    max_input_points = MAX_GRAPH_POINTS
+    # A SavedModel holds its whole output and each point's neighbours at once.
+    max_output_points = 16 * MAX_GRAPH_POINTS
 
     def __init__(self, run: Run, network: CellNetwork) -> None:
         self.run, self.network = run, network
@@ -89,3 +98,14 @@ class TrainedUpsampler:
         elif "synthetic" in attributes:
             attributes["synthetic"] = np.ones(total, bool)
         return Cloud(output, attributes, {**cloud.metadata, "generated": not keep_input})
+
+    def evaluate(self, examples: ScanExamples, shapes: np.ndarray, options: Scoring) -> dict[str, Any]:
+        return score_scans(
+            self, [examples.mesh(index)[0] for index in shapes[:MESHES_SCORED]], options.picture
+        )
+
+    def signatures(self, limits: Limits) -> dict[str, Any]:
+        return upsampler_signatures(self.network, limits)
+
+    def samples(self, limits: Limits) -> dict[str, Sample]:
+        return upsampler_samples(self, limits)

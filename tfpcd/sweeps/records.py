@@ -9,7 +9,7 @@ from typing import Any
 from tfpcd.config import flatten
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike, atomic
-from tfpcd.runs.checkpoint import load_checkpoint
+from tfpcd.runs.checkpoint import read_checkpoint
 from tfpcd.runs.folder import Run, open_run
 from tfpcd.sweeps.grids import Sweep, Trial
 
@@ -113,4 +113,4 @@ def _record(run: Run, labels: dict[str, Any]) -> Record:
         raise UserError("It has not finished training.")
     scores = {TEST: read_json(run.results)}
     scores |= {path.stem: read_json(path) for path in sorted((run.path / EVALUATIONS).glob("*.json"))}
-    return Record(run, labels, scores, load_checkpoint(run.checkpoint).history)
+    return Record(run, labels, scores, read_checkpoint(run.checkpoint).progress.history)

@@ -5,38 +5,16 @@ So a resumed run sees what it would have seen, and any number of replicas share 
 
 import functools
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tfpcd.config import Config
-from tfpcd.datasets import Split
+from tfpcd.task import Example, Examples
 
-Example = dict[str, np.ndarray]
 _ORDER, _TRAINING, _HELD_OUT = range(3)
 _REPEAT = 2**32
-
-
-class Examples(Protocol):
-    """What a model learns from.
-
-    Attributes:
-        split: The indices that train, validate and test.
-        channels: Channels of each input point.
-        fingerprint: Identifies the data.
-        skipped: Files that were left out, each with the cause.
-        spec: The shape and type of each array of an example.
-    """
-
-    split: Split
-    channels: int
-    fingerprint: str
-    skipped: list[str]
-    spec: Mapping[str, tf.TensorSpec]
-
-    def draw(self, index: int, rng: np.random.Generator, step: int | None) -> Example:
-        """A fresh example of shape `index`, for a training step or, with None, for scoring."""
 
 
 def _epoch(examples: Examples, config: Config) -> np.ndarray:

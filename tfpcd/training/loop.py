@@ -5,21 +5,24 @@ import signal
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 
 import keras
 import tensorflow as tf
 
 from tfpcd.errors import Stopped, UserError
 from tfpcd.progress import progress_bar
-from tfpcd.runs.checkpoint import Progress, load_checkpoint, save_checkpoint
+from tfpcd.runs.checkpoint import Checkpoint, Progress, values_of, write_checkpoint
 from tfpcd.runs.folder import Run
-from tfpcd.training.batches import Examples, held_out_batches, steps_per_epoch, training_batches
+from tfpcd.task import Examples, Task
+from tfpcd.training.batches import held_out_batches, steps_per_epoch, training_batches
+from tfpcd.training.optimizers import learning_rate, make_optimizer, named_state
 from tfpcd.training.signals import collecting_stops
-from tfpcd.training.step import learning_rate, make_optimizer, make_step
+from tfpcd.training.step import make_step
 from tfpcd.training.strategy import in_cluster, is_chief
 from tfpcd.training.summaries import Summaries
 from tfpcd.training.workers import follow_chief
+from tfpcd.weights import named_weights
 
 CHECKPOINT_SECONDS = 20
 
@@ -28,18 +31,19 @@ class Trainer:
     """Fits a model to a run's examples, from the run's checkpoint if it has one."""
 
     def __init__(
-        self, run: Run, model: keras.Model, examples: Examples, strategy: tf.distribute.Strategy
+        self, task: Task, run: Run, model: keras.Model, examples: Examples, strategy: tf.distribute.Strategy
     ) -> None:
-        self.run, self.model, self.examples, self.strategy = run, model, examples, strategy
+        self.task, self.run, self.model, self.examples, self.strategy = task, run, model, examples, strategy
         self.config = run.config.train
         with strategy.scope():
             optimizer = make_optimizer(self.config, model)
-        self.state = {"weights": model.weights, "optimizer": optimizer.variables}
+        self.weights, self.optimizer_state = named_weights(model), named_state(optimizer, model)
         self.chief = is_chief(strategy)
-        resumes = self.chief and run.checkpoint.exists()
-        self.progress = load_checkpoint(run.checkpoint, **self.state) if resumes else Progress()
+        self.progress = Progress()
+        if self.chief and run.checkpoint.exists():
+            self.progress = task.restore(run, model, self.optimizer_state)
         if in_cluster(strategy):
-            variables = [*model.weights, *optimizer.variables]
+            variables = [*self.weights.values(), *self.optimizer_state.values()]
             self.progress.step = follow_chief(strategy, self.progress.step, variables)
         self.per_epoch = steps_per_epoch(examples, run.config)
         self.total = self.per_epoch * self.config.epochs
@@ -70,9 +74,8 @@ class Trainer:
         """
         if self.progress.step == self.total:
             return self.progress
-        log = self.chief and closing(Summaries(self.run, self.model, self.examples, self.progress.step))
         try:
-            with collecting_stops() as signals, log or nullcontext() as summaries:
+            with collecting_stops() as signals, self._summaries() as summaries:
                 self._fit(signals, summaries)
         except FloatingPointError as error:
             kept = "The last good checkpoint is kept. " if self.run.checkpoint.exists() else ""
@@ -83,6 +86,17 @@ class Trainer:
         if signals:  # It came during the last step.
             raise Stopped(signals[0], self.progress.step)
         return self.progress
+
+    def _summaries(self) -> AbstractContextManager[Summaries | None]:
+        if not self.chief:
+            return nullcontext()
+        previews = self.task.previews(self.model, self.examples)
+        return closing(Summaries(self.run, previews, self.progress.step, self.total))
+
+    def _save(self) -> None:
+        self.run.upgrade()
+        checkpoint = Checkpoint(self.progress, values_of(self.weights), values_of(self.optimizer_state))
+        write_checkpoint(self.run.checkpoint, checkpoint)
 
     def _fit(self, signals: list[int], summaries: Summaries | None) -> None:
         progress, batches = self.progress, self.batches()
@@ -108,7 +122,7 @@ class Trainer:
                 if epoch_ended:
                     self._end_epoch(epoch, summaries)
                 if self.chief and (stop or epoch_ended or now - saved > CHECKPOINT_SECONDS):
-                    save_checkpoint(self.run.checkpoint, progress, **self.state)
+                    self._save()
                     saved = now
                 if stop:
                     raise Stopped(signals[0] if signals else signal.SIGTERM, progress.step)

@@ -6,33 +6,6 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfpcd.config import TrainConfig
-
-
-def learning_rate(config: TrainConfig, step: int, total: int) -> float:
-    """The rate of update number `step`, of `total`."""
-    warm = min(1.0, (step + 1) / max(config.warmup * total, 1))
-    if config.schedule == "linear":
-        return config.learning_rate * warm * (1 - step / total)
-    return config.learning_rate * warm * 0.1 ** sum(step >= round(at * total) for at in config.decay_at)
-
-
-def make_optimizer(config: TrainConfig, model: keras.Model) -> keras.optimizers.Optimizer:
-    """The config's optimizer, built for `model`."""
-    if config.optimizer == "muon":
-        optimizer = keras.optimizers.Muon(
-            weight_decay=config.weight_decay,
-            adam_weight_decay=0.0,
-            adam_beta_2=0.99,
-            adam_lr_ratio=0.2,
-            momentum=0.9,
-            exclude_layers=["output"],
-        )
-    else:
-        optimizer = keras.optimizers.Adam(weight_decay=config.weight_decay or None)
-    optimizer.build(model.trainable_variables)
-    return optimizer
-
 
 def make_step(
     model: keras.Model, optimizer: Any, strategy: tf.distribute.Strategy, spec: Any, xla: bool | None = None

@@ -1,1 +1,0 @@
-"""Training batches, through tf.data."""

@@ -1,0 +1,62 @@
+"""The surface model behind the task contract."""
+
+from collections.abc import Collection
+
+import keras
+
+from tfpcd.runs.migration import Format2Weight
+from tfpcd.surface.examples import ScanExamples
+from tfpcd.surface.network import CellNetwork
+from tfpcd.surface.trained import TrainedUpsampler
+from tfpcd.task import Task
+
+
+class SurfaceTask(Task):
+    """Learns the surface around each point from simulated scans."""
+
+    trained_class = TrainedUpsampler
+
+    def used_settings(self) -> Collection[str]:
+        data = ["path", "generated_shapes", "validation_fraction", "test_fraction", "split_seed"]
+        if self.config.data.path:
+            data += ["classes", "official_split"]
+        return ["model.cells", *(f"data.{name}" for name in data)]
+
+    def examples(self) -> ScanExamples:
+        return ScanExamples(self.config.data)
+
+    def network(self, channels: int = 3) -> CellNetwork:
+        return CellNetwork(self.config.model.cells.width, self.config.model.cells.stages)
+
+    def format_2_weights(self, network: keras.Model) -> list[Format2Weight]:
+        weights, stages = [], self.config.model.cells.stages
+        for number in range(stages):
+            stage = f"stages/{number}"
+            weights += [
+                Format2Weight(f"{stage}/embed"),
+                Format2Weight(f"{stage}/mix", hidden_matrix=True),
+                *_perceptron(f"{stage}/edges", hidden=1, output=False),
+                *_perceptron(f"{stage}/gates", hidden=0),
+                *_perceptron(f"{stage}/update", hidden=2, output=False),
+                *_perceptron(f"{stage}/surface", hidden=0),
+            ]
+            if number < stages - 1:
+                weights += _perceptron(f"{stage}/messages", hidden=0)
+        return [
+            *weights,
+            Format2Weight("decoder/embed"),
+            *_perceptron("decoder/outline", hidden=1),
+            *_perceptron("decoder/condition", hidden=0),
+            *_perceptron("decoder/network", hidden=2),
+        ]
+
+
+def _perceptron(name: str, hidden: int, output: bool = True) -> list[Format2Weight]:
+    """The weights of `hidden` layers, and of an output layer if one follows."""
+    weights = []
+    for block in range(hidden + 1 if output else hidden):
+        weights += [
+            Format2Weight(f"{name}/blocks/{block}/kernel", hidden_matrix=block < hidden),
+            Format2Weight(f"{name}/blocks/{block}/bias"),
+        ]
+    return weights
