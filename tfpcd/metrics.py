@@ -6,6 +6,7 @@ from tfpcd.errors import UserError
 from tfpcd.geometry.closest import closest_on_mesh
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import distinct, nearest, spatial_order
+from tfpcd.geometry.sides import signed_distances
 
 EMD_LIMIT = 8192
 
@@ -53,10 +54,22 @@ def cloud_distances(points: np.ndarray, other: np.ndarray) -> np.ndarray:
     return distances
 
 
-def surface_distances(points: np.ndarray, mesh: Mesh) -> np.ndarray:
-    """The exact `(N,)` distance from each of `points[N, 3]` to the mesh's triangles."""
+def surface_distances(points: np.ndarray, mesh: Mesh, *, signed: bool = False) -> np.ndarray:
+    """The exact `(N,)` distance from each of `points[N, 3]` to the mesh's triangles.
+
+    If `signed`, it is negative inside a closed mesh, and behind the faces of an open one.
+    """
     points = _checked(points, "points")
+    if signed:
+        return signed_distances(points, mesh)
     return np.linalg.norm(points - closest_on_mesh(mesh, points).points, axis=1)
+
+
+def distance_statistics(distances: np.ndarray) -> dict[str, float]:
+    """The `mean`, root mean square (`rms`), `median`, 95th percentile (`p95`) and `max` of `distances[N]`."""
+    median, p95, most = np.quantile(distances, [0.5, 0.95, 1]).tolist()
+    rms = float(np.sqrt(np.square(distances).mean()))
+    return {"mean": float(distances.mean()), "rms": rms, "median": median, "p95": p95, "max": most}
 
 
 def earth_movers(a: np.ndarray, b: np.ndarray) -> float:

@@ -7,13 +7,14 @@ from typing import Any, Literal
 from tfpcd.errors import UserError
 from tfpcd.files import check_output
 
-_RADIUS_SHARE = 0.01
+_MOST_MESH_POINTS = 100_000_000
 
 
 def compare(
     a: str,
     b: str,
     *,
+    align: bool = False,
     radius: float | None = None,
     emd: bool = False,
     mesh_points: int | None = None,
@@ -26,32 +27,38 @@ def compare(
     """Measure a cloud against a cloud or a mesh, in the files' own units.
 
     Args:
-        a: The cloud to judge. A mesh here means its vertices.
-        b: The reference: a cloud, or a mesh, whose surface is sampled.
-        radius: The distance within which a point counts for accuracy, coverage and F-score. By default, a
-            hundredth of the longest side of the reference's bounding box.
+        a: The cloud to judge. Of a mesh, the vertices are judged.
+        b: The reference: a cloud, or a mesh. Distances to a mesh are exact.
+        align: First find the rigid motion that lays A on B, from any starting pose, and print it.
+        radius: The tolerance: the distance within which a point counts for accuracy, coverage and F-score.
+            By default, a hundredth of the longest side of the reference's bounding box.
         emd: Add the exact Earth Mover's distance, for clouds of one size, up to 8,192 points.
-        mesh_points: Points sampled from a reference mesh. By default, as many as the judged cloud has.
-        seed: Seeds that sample.
-        picture: A PNG to draw both clouds to, coloured by error.
+        mesh_points: Points sampled from a reference mesh, for the distances from B to A. By default, as many
+            as A has.
+        seed: Seeds that sample, and the search for the motion.
+        picture: A PNG to draw both files to, coloured by error, with a histogram of A's errors.
         up: The axis that points up in the picture. By default y, or the thin axis of a flat scan.
-        error_cloud: A file to write the judged cloud to, coloured by error, with an attribute "error".
+        error_cloud: A file to write A to, coloured by error, with an attribute "error". Against a mesh, the
+            error is negative behind the surface.
         overwrite: Replace those files if they exist.
 
     Returns:
-        The point counts, the radius and the scores of `tfpcd.metrics.compare_clouds`; `emd` if asked for;
-        and for a mesh, the mean and the largest distance to its surface.
+        The point counts, the radius, the scores of `tfpcd.metrics.compare_clouds`, and the `mean`, `rms`,
+        `median`, `p95` and `max` of A's distances to B. Against a mesh, also `signed_min` and `signed_max`.
+        With `align`, the `motion` as a 4 by 4 matrix. `docs/compare.md` lists them all.
     """
     import numpy as np
 
-    from tfpcd import figures, io, metrics
+    from tfpcd import io, metrics
+    from tfpcd.comparing import read_pair
+    from tfpcd.figures.colours import ColourScale
+    from tfpcd.figures.inspection import Panel, draw_inspection
     from tfpcd.geometry.cloud import Mesh
-    from tfpcd.geometry.sampling import sample_surface
 
     if radius is not None:
         metrics.check_radius(radius)
-    if mesh_points is not None and not 1 <= mesh_points <= 100_000_000:
-        raise UserError(f"mesh_points must be from 1 to 100,000,000, not {mesh_points}.")
+    if mesh_points is not None and not 1 <= mesh_points <= _MOST_MESH_POINTS:
+        raise UserError(f"mesh_points must be from 1 to {_MOST_MESH_POINTS:,}, not {mesh_points}.")
     if seed < 0:
         raise UserError(f"seed must be 0 or more, not {seed}.")
     if picture:
@@ -59,39 +66,30 @@ def compare(
     if error_cloud:
         io.check_writable(error_cloud, overwrite)
 
-    cloud, reference = io.read_cloud(a), io.read_shape(b)
-    if isinstance(reference, Mesh):
-        try:
-            truth, _ = sample_surface(reference, mesh_points or len(cloud), np.random.default_rng(seed))
-        except UserError as error:
-            raise UserError(f"{b}: {error}.") from error
-        bounded = reference.vertices[np.bincount(reference.faces.ravel()).nonzero()]
-    else:
-        truth = bounded = reference.points
-    radius = radius or _RADIUS_SHARE * float(np.ptp(bounded, axis=0).max())
-    if not radius:
-        raise UserError(f"{b} is a single point, so it gives no default radius. Pass --radius.")
+    pair = read_pair(a, b, for_aligning=align)
+    radius = radius or pair.reference.default_radius()
+    judged, reference, _ = pair = pair.aligned(seed) if align else pair
+    truth = reference.sample(mesh_points or len(judged.points), seed)
+    earth_movers = {"emd": metrics.earth_movers(judged.points, truth)} if emd else {}
+    errors, missed = reference.distances_from(judged.points, signed=True), judged.distances_from(truth)
 
-    extras = {"emd": metrics.earth_movers(cloud.points, truth)} if emd else {}
-    errors, missed = (
-        metrics.cloud_distances(cloud.points, truth),
-        metrics.cloud_distances(truth, cloud.points),
-    )
-    scores = metrics.score_distances(errors, missed, radius)
-    if isinstance(reference, Mesh):
-        errors = metrics.surface_distances(cloud.points, reference)
-        extras |= {"surface_mean": float(errors.mean()), "surface_max": float(errors.max())}
+    result: dict[str, Any] = {"points_a": len(errors), "points_b": len(truth)}
+    if unit := reference.frame.unit:
+        result["unit"] = unit
+    result["radius"] = radius
+    result |= metrics.distance_statistics(np.abs(errors))
+    if is_signed := isinstance(reference.shape, Mesh):
+        result |= {"signed_min": float(errors.min()), "signed_max": float(errors.max())}
+        result |= {"surface_mean": result["mean"], "surface_max": result["max"]}
+    result |= metrics.score_distances(np.abs(errors), missed, radius) | earth_movers | pair.describe_motion()
 
+    scale = ColourScale.signed(errors, radius) if is_signed else ColourScale.of(errors)
     if error_cloud:
-        attributes = cloud.attributes | {"color": figures.error_colours(errors), "error": errors}
+        cloud = pair.judged_cloud()
+        attributes = cloud.attributes | {"color": scale.colours(errors), "error": errors}
         io.write_cloud(error_cloud, replace(cloud, attributes=attributes), overwrite=overwrite)
     if picture:
-        figures.draw_clouds(
-            picture,
-            [[cloud.points, truth]],
-            titles=[Path(a).name, Path(b).name],
-            values=[[errors, missed]],
-            value_label="distance to the other",
-            up=up,
-        )
-    return {"points_a": len(cloud), "points_b": len(truth), "radius": radius, **scores, **extras}
+        first = Panel(Path(a).name, judged.points, errors, scale)
+        second = Panel(Path(b).name, truth, missed, ColourScale.of(missed))
+        draw_inspection(picture, first, second, tolerance=radius, unit=unit, up=up)
+    return result

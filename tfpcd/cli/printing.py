@@ -23,6 +23,9 @@ def _cell(name: str, value: Any) -> str:
     if isinstance(value, float):
         value *= 1000 if _scaled(name) else 1
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.4g}"
+    if value and isinstance(value, list) and isinstance(value[0], list):
+        # A matrix acts on map coordinates, so it needs every digit.
+        return "\n".join(" ".join(f"{number!r:>23}" for number in row) for row in value)
     if isinstance(value, list):
         return ", ".join(_cell(name, item) for item in value)
     return "" if value is None else f"{value:,}" if type(value) is int else str(value)
@@ -45,4 +48,5 @@ def print_result(result: Mapping[str, Any]) -> None:
             table.add_row(*(_cell(key, row.get(key)) for key in columns))
         console.print(table, "")
     for label, text in singles.items():
-        console.print(f"{label:<{max(map(len, singles))}}  {text}")
+        indent = max(map(len, singles)) + 2
+        console.print(label.ljust(indent) + text.replace("\n", "\n" + " " * indent))

@@ -1,5 +1,6 @@
 """Pictures of clouds."""
 
-from tfpcd.figures.clouds import draw_clouds, error_colours
+from tfpcd.figures.clouds import draw_clouds
+from tfpcd.figures.colours import error_colours
 
 __all__ = ["draw_clouds", "error_colours"]

@@ -1,28 +1,15 @@
 """Line charts, and clouds drawn over a faint one."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from tfpcd.figures.canvas import new_figure
 from tfpcd.figures.views import choose_view
-from tfpcd.files import PathLike, atomic
+from tfpcd.files import PathLike
 
 # x, the mean, and the half-width of its interval or NaN.
 Line = Sequence[tuple[float, float, float]]
-
-
-@contextmanager
-def _figure(path: PathLike, width: float, height: float) -> Iterator[Any]:
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}):
-        figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
-        yield figure
-        with atomic(path) as draft:
-            figure.savefig(draft, format="png", facecolor="white")
 
 
 def draw_lines(
@@ -37,7 +24,7 @@ def draw_lines(
     columns = min(len(panels), 3)
     rows = -(-len(panels) // columns)
     names = list({name: None for lines in panels.values() for name in lines})
-    with _figure(path, 5.5 * columns + 2.5 * (len(names) > 1), max(4 * rows, 0.22 * len(names))) as figure:
+    with new_figure(path, 5.5 * columns + 2.5 * (len(names) > 1), max(4 * rows, 0.22 * len(names))) as figure:
         handles = {}
         for number, (title, lines) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, number, title=title, xlabel=x_label, ylabel=y_label)
@@ -71,7 +58,7 @@ def draw_overlays(
 ) -> None:
     """Draws rows of titled `(N, 3)` clouds, each over the `faint` cloud and from the same view."""
     view, columns = choose_view([faint], up), max(map(len, rows))
-    with _figure(path, 2.6 * columns, 2.8 * len(rows)) as figure:
+    with new_figure(path, 2.6 * columns, 2.8 * len(rows)) as figure:
         for i, row in enumerate(rows):
             for j, (title, points) in enumerate(row.items()):
                 axes = figure.add_subplot(len(rows), columns, i * columns + j + 1, title=title, aspect=1)

@@ -11,7 +11,9 @@ _NEAR, _FAR = np.array([0.36, 0.66, 1.0]), np.array([0.72, 0.86, 1.0])
 _LAMP = np.array([-0.35, 0.7, 0.62])
 
 
-def render(points: np.ndarray, view: View, size: int, colours: np.ndarray | None = None) -> np.ndarray:
+def render(
+    points: np.ndarray, view: View, size: int, colours: np.ndarray | None = None, dot_scale: float = 1
+) -> np.ndarray:
     """A `(size, size, 3)` image from 0 to 1 of the points as shaded dots, blue or in uint8 `colours`."""
     from scipy import ndimage
 
@@ -24,7 +26,7 @@ def render(points: np.ndarray, view: View, size: int, colours: np.ndarray | None
     sample = thinned(seen, _SAMPLE)
     share = len(sample) / len(seen)
     sample = sample[distinct(sample)[0]]
-    radius = float(np.clip(0.28 * size * _spacing(sample) * np.sqrt(share), 1, size / 110))
+    radius = float(np.clip(0.28 * dot_scale * size * _spacing(sample) * np.sqrt(share), 1, size / 110))
     y, x = ((1 + seen[:, 1::-1] * [-1, 1]) * (size / 2)).astype(np.int64).clip(0, size - 1).T
     owners = _owners(y * size + x, seen[:, 2], size, radius)
     drawn = owners >= 0
@@ -43,6 +45,16 @@ def render(points: np.ndarray, view: View, size: int, colours: np.ndarray | None
     rim = np.hypot(down - y[owner], across - x[owner]) > max(radius - 1, 2)
     image[drawn] = paint * ((1 - 0.45 * np.tanh(behind * size / (28 * step))) * (1 - 0.2 * rim))[:, None]
     return image
+
+
+def smooth_image(
+    points: np.ndarray, view: View, size: int, colours: np.ndarray | None = None, dot_scale: float = 1
+) -> np.ndarray:
+    """`render` as uint8, drawn at twice the size and averaged, so that the dots have soft edges."""
+    fine = render(points, view, 2 * size, colours, dot_scale)
+    return ((fine[::2, ::2] + fine[1::2, ::2] + fine[::2, 1::2] + fine[1::2, 1::2]) * (255 / 4)).astype(
+        np.uint8
+    )
 
 
 def _owners(pixels: np.ndarray, depths: np.ndarray, size: int, radius: float) -> np.ndarray:

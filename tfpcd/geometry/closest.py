@@ -51,8 +51,8 @@ class MeshIndex:
         self._landmarks = Tree(np.concatenate([corners.mean(0).T, samples - self._origin]))
         self._landmark_faces = np.concatenate([np.arange(len(mesh.faces)), sampled_faces])
 
-    def closest(self, points: np.ndarray) -> Closest:
-        """See `closest_on_mesh`."""
+    def closest(self, points: np.ndarray, within: float = np.inf) -> Closest:
+        """See `closest_on_mesh`. A point that is not `within` that distance gets any face, quickly."""
         points = np.asarray(points, dtype=np.float64)
         if points.ndim != 2 or points.shape[1] != 3 or not np.isfinite(points).all():
             raise UserError(f"points must be finite and have shape (N, 3). Their shape is {points.shape}.")
@@ -61,14 +61,14 @@ class MeshIndex:
         for start in range(0, len(points), _BATCH):
             rows = order[start : start + _BATCH]
             queries = np.ascontiguousarray((points.take(rows, 0) - self._origin).T)
-            faces = self._closest_faces(queries)
+            faces = self._closest_faces(queries, within)
             found.points[rows] = self._triangles.closest(queries, faces).T + self._origin
             found.faces[rows] = faces
         return found
 
-    def _closest_faces(self, queries: np.ndarray) -> np.ndarray:
-        best_faces = self._landmark_faces[self._landmarks.nearest(queries.T)[1][:, 0]]
-        best_squares = self._squared_distances(queries, best_faces)
+    def _closest_faces(self, queries: np.ndarray, within: float) -> np.ndarray:
+        best_faces = self._landmark_faces[self._landmarks.nearest(queries.T, within=within)[1][:, 0]]
+        best_squares = np.minimum(self._squared_distances(queries, best_faces), within**2)
         for rows, faces in self._boxes.candidates(queries, best_squares):
             squares = self._squared_distances(queries.take(rows, 1), faces)
             np.minimum.at(best_squares, rows, squares)

@@ -19,11 +19,20 @@ class Tree:
         self._rows = _without_spare_copies(reference, k)
         self._tree = KDTree(reference if self._rows is None else reference[self._rows])
 
-    def nearest(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Unsquared float64 `distances[Q, k]` and int64 `indices[Q, k]`, nearest first."""
-        distances, indices = self._tree.query(_checked(queries, "queries"), k=self._k)
+    def nearest(
+        self, queries: np.ndarray, k: int | None = None, within: float | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Unsquared float64 `distances[Q, k]` and int64 `indices[Q, k]`, nearest first.
+
+        `k` may be smaller than the tree's own, which is the default. A neighbour that is not `within` that
+        distance is not looked for, which saves much time: it gets an infinite distance and index 0.
+        """
+        k = k or self._k
+        distances, indices = self._tree.query(_checked(queries, "queries"), k=k, distance_upper_bound=within)
+        if within is not None:
+            indices[np.isinf(distances)] = 0
         indices = indices.astype(np.int64) if self._rows is None else self._rows[indices]
-        return distances.reshape(-1, self._k), indices.reshape(-1, self._k)
+        return distances.reshape(-1, k), indices.reshape(-1, k)
 
 
 def nearest(reference: np.ndarray, queries: np.ndarray, k: int = 1) -> tuple[np.ndarray, np.ndarray]:

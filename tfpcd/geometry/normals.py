@@ -22,9 +22,14 @@ def estimate_normals(points: np.ndarray, k: int = 16) -> np.ndarray:
     normals = np.empty_like(points)
     for start in range(0, len(points), _CHUNK):
         patches = points[tree.nearest(points[start : start + _CHUNK])[1]]
-        patches -= patches.mean(1, keepdims=True)
-        normals[start : start + _CHUNK] = np.linalg.eigh(patches.mT @ patches)[1][:, :, 0]
+        normals[start : start + _CHUNK] = plane_normals(patches)
     outward = (normals * points).sum(1)
     largest = normals[np.arange(len(normals)), np.abs(normals).argmax(1)]
     side = np.where(np.abs(outward) > 1e-4 * np.abs(points).max(), outward, largest)
     return (normals * np.sign(side)[:, None])[inverse]
+
+
+def plane_normals(patches: np.ndarray) -> np.ndarray:
+    """`(N, 3)` unit normals, of either sign, of the least-squares planes through `patches[N, K, 3]`."""
+    centred = patches - patches.mean(1, keepdims=True)
+    return np.linalg.eigh(centred.mT @ centred)[1][:, :, 0]
