@@ -17,7 +17,7 @@ _HOMES = {
     "write_cloud": "tfpcd.io",
     "write_mesh": "tfpcd.io",
 }
-_MODULES = ("api", "layers", "losses", "metrics", "models", "process")
+_MODULES = ("alignment", "api", "layers", "losses", "metrics", "models", "process")
 __all__ = [*_HOMES, *_MODULES, "upsample"]
 
 
