@@ -9,6 +9,8 @@ from tfpcd.files import PathLike, atomic
 
 Row = Mapping[str, Any]
 
+_FORMULA = re.compile(r"'*(\s*[=+@-]|[\t\r])")
+
 
 def write_csv(path: PathLike, rows: Sequence[Row]) -> None:
     """Text is quoted, and gets an apostrophe in front where a spreadsheet would take it for a formula."""
@@ -16,10 +18,18 @@ def write_csv(path: PathLike, rows: Sequence[Row]) -> None:
     with atomic(path) as draft, draft.open("w", newline="", encoding="utf-8", errors="replace") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         for row in (dict(zip(columns, columns, strict=True)), *rows):
-            writer.writerow(
-                f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+@-]|[\t\r]", cell) else cell
-                for cell in map(row.get, columns)
-            )
+            cells = map(row.get, columns)
+            writer.writerow(guard_formula(cell) if isinstance(cell, str) else cell for cell in cells)
+
+
+def guard_formula(text: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would take for a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard_formula(text: str) -> str:
+    """The inverse of `guard_formula`."""
+    return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
 def escape(text: str) -> str:

@@ -35,6 +35,7 @@ def places(source):
             "z_test.txt": ("shapes", None),
         },
         {"top/Net10/bed/test/a.off": ("bed", "test"), "top/Net10/desk/train/a.off": ("desk", "train")},
+        {"bed/c.obj": ("bed", None), "chair/b.obj": ("chair", None), "chair/model.obj": ("chair", None)},
         {"0300/a1/models/model_normalized.obj": ("0300", None), "0300/b2/model.obj": ("0300", None)},
     ],
 )
@@ -64,6 +65,13 @@ def test_modelnet_resampled_with_its_lists_and_normals(make_source):
     )
     assert places(source) == [("bed", "train"), ("bed", "test"), ("night_stand", "train")]
     assert load_dataset(source, normals="mesh").cloud(0)[:, 3:].tolist() == [[0, 0, 1]] * 20
+
+
+def test_a_split_list_in_another_encoding_is_refused(make_source):
+    source = make_source("bed/é.off")
+    (source / "test.txt").write_bytes("bed/é\n".encode("cp1252"))
+    with pytest.raises(UserError, match="test.txt is not UTF-8"):
+        list_entries(source)
 
 
 def test_a_zip_equals_its_folder(make_source, tmp_path):

@@ -134,6 +134,18 @@ def test_false_layer_sizes_allocate_nothing(tmp_path, make, point_format):
         read_cloud(make("bad.laz", data))
 
 
-def test_waveforms_that_are_left_behind_are_told(tmp_path, capsys):
-    write_cloud(tmp_path / "b.las", read_cloud(survey(tmp_path / "a.las", "1.4", 9)))
-    assert "waveforms" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("suffix", "version", "point_format"),
+    [(".las", "1.2", 3), (".las", "1.4", 6), (".laz", "1.2", 3), (".laz", "1.4", 6)],
+)
+def test_points_that_the_header_does_not_count_are_not_lost_in_silence(
+    tmp_path, make, scan, suffix, version, point_format
+):
+    cloud = read_cloud(survey(tmp_path / "a.las", version, point_format)).take(np.zeros(50, int))
+    cloud.points = scan.points
+    write_cloud(tmp_path / f"b{suffix}", cloud)
+    data = bytearray((tmp_path / f"b{suffix}").read_bytes())
+    assert len(read_cloud(tmp_path / f"b{suffix}")) == 50
+    struct.pack_into("<I", data, 247 if version == "1.4" else 107, 25)
+    with pytest.raises(UserError, match="promises 25 points, but the file holds"):
+        read_cloud(make(f"bad{suffix}", data))

@@ -8,6 +8,7 @@ from tfpcd.io import read_cloud, read_shape
 
 CORNERS = "0 0 0\n1 0 0\n1 1 0\n0 1 0\n"
 OBJ_CORNERS = "".join(f"v {line}\n" for line in CORNERS.splitlines())
+GLTF = '{"meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": %d}]}], "accessors": [{%s}]}'
 SQUARES = {
     "plain.off": f"OFF\n4 2 0\n{CORNERS}3 0 1 2\n3 0 2 3\n",
     "glued.off": f"OFF4 2 0\n{CORNERS}3 0 1 2\n3 0 2 3",
@@ -93,6 +94,12 @@ def test_a_scene_is_flattened_with_its_transforms(make):
         ("a.obj", f"{OBJ_CORNERS}f 0 1 2", "not among its 4"),
         ("a.obj", "hello", "no points"),
         ("a.glb", "hello", "not a whole GLB"),
+        ("a.gltf", '{"extensionsRequired": ["KHR_materials_unlit", "EXT_new"]}', "the extension EXT_new"),
+        ("a.gltf", '{"nodes": [{"extensions": {"EXT_mesh_gpu_instancing": {}}}]}', "instances"),
+        ("a.gltf", '{"nodes": [{"weights": [0, 0.5]}]}', "morph targets"),
+        ("a.gltf", GLTF % (6, ""), "triangle fans"),
+        ("a.gltf", GLTF % (4, '"normalized": true'), "normalized integers"),
+        ("a.gltf", GLTF % (4, '"sparse": {}'), "sparse accessors"),
         ("a.gltf", '{"extensionsRequired": ["KHR_draco_mesh_compression"]}', "compressed"),
     ],
 )

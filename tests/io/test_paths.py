@@ -84,3 +84,18 @@ def test_refusals(inputs, output, overwrite, cause):
 def test_reading_what_is_not_a_cloud_file(name, cause):
     with pytest.raises(UserError, match=f"{name}: .*{cause}"):
         read_cloud(name)
+
+
+def test_a_scan_named_like_a_note_is_listed_and_what_is_skipped_is_counted(make, capsys):
+    for name in ("license_plate.txt", "notice_board.txt"):
+        make(f"scans/{name}", "1 2 3\n4 5 6\n")
+    make("scans/README.txt", "A row looks like\n1 2 3\nand so on.\n")
+    make("scans/photo.jpg", "")
+    assert [path.name for path in list_files("scans")] == ["license_plate.txt", "notice_board.txt"]
+    assert "skipped 2 file(s) that hold no cloud or mesh: README.txt, photo.jpg" in capsys.readouterr().err
+
+
+def test_copc_is_not_written_under_its_name(make):
+    assert pair_outputs(make("a.copc.laz", ""), "out")[0][1] == Path("out/a.laz")
+    with pytest.raises(UserError, match="without .copc"):
+        pair_outputs("a.copc.laz", "b.copc.laz")

@@ -66,3 +66,20 @@ def test_a_float32_source_stays_float32_while_that_is_enough(make, tmp_path, shi
 def test_fields_are_named_as_pcl_names_them(tmp_path, scan):
     write_cloud(tmp_path / "a.pcd", scan)
     assert b"FIELDS x y z intensity rgb normal_x normal_y normal_z " in (tmp_path / "a.pcd").read_bytes()
+
+
+def test_a_missing_point_does_not_cost_the_others_their_colour(make):
+    text = f"FIELDS x y z rgb\nTYPE F F F U\nPOINTS 2\nDATA ascii\n1 2 3 {ORANGE}\nnan nan nan nan\n"
+    assert read_cloud(make("a.pcd", text)).attributes["color"].tolist() == [[255, 128, 1]]
+
+
+@pytest.mark.parametrize(("size", "place"), [(1, 300), (3000, 2000)], ids=["metres", "millimetres"])
+def test_pcls_own_types_are_used_where_they_are_enough(tmp_path, size, place):
+    points = np.random.default_rng(0).random((9, 3)) * size + place
+    write_cloud(tmp_path / "a.pcd", Cloud(points, {"intensity": np.arange(9), "label": np.arange(9)}))
+    assert b"SIZE 4 4 4 4 4\nTYPE F F F F U\n" in (tmp_path / "a.pcd").read_bytes()
+
+
+def test_points_beyond_the_count_are_refused(make):
+    with pytest.raises(UserError, match="promises 2 points, but the file holds 3"):
+        read_cloud(make("a.pcd", b"FIELDS x y z\nPOINTS 2\nDATA binary\n" + np.ones(9, "<f4").tobytes()))

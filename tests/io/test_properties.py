@@ -17,6 +17,7 @@ PLY += "element face 2\nproperty list uchar uchar vertex_indices\nend_header\n"
 SAMPLES = {
     "a.csv": b'Title\nx;y;z;r;g;b;kind\n1,5;2;3;4;5;6;"a b"\n# note\n7;8;9;1;2;3;c\n',
     "a.pts": b"2\n1 2 3 -4 5 6 7\n8 9 1 2 3 4 5\n1\n3 2 1 0 9 9 9\n",
+    "a.ptx": b"1\n2\n" + b"1 0 0\n" * 4 + b"1 0 0 1\n" * 4 + b"1 2 3 0.5 7 8 9\n0 0 0 0.5 0 0 0\n",
     "a.off": f"COFF\n4 2 0\n{ROWS}3 0 1 2\n4 0 1 2 3\n".encode(),
     "a.obj": b"v 0 0 0 1 1 1\nv 1 0 0 1 0 1\nv 1 1 0 0 0 1\nvn 0 0 1\nf 1//1 2//1 3//1\nf -1 -2 -3 1\n",
     "ascii.ply": (PLY.format("ascii") + ROWS + "3 0 1 2\n4 0 1 2 3\n").encode(),
@@ -84,7 +85,7 @@ def test_any_mix_of_text_habits_gives_the_same_values(make):
         delimiter = rng.choice([",", ", ", ";", "; ", "\t", " ", "   ", " \t"])
         decimal = "." if "," in delimiter else rng.choice(".,")
         rows = [
-            [round(rng.uniform(-1e6, 1e6), rng.randint(0, 4)) for _ in range(4)]
+            [round(rng.uniform(-1e6, 1e6), rng.randint(3, 6)) for _ in range(4)]
             for _ in range(rng.randint(1, 5))
         ]
         order = rng.sample(range(4), 4) if (has_header := rng.random() < 0.6) else range(4)

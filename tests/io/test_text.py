@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tfpcd.errors import UserError
-from tfpcd.io import read_cloud
+from tfpcd.io import read_cloud, write_cloud
 
 POINTS = [[1.5, -2.25, 3.0], [5_000_000.001, 5.0, 6.5]]
 SAVED_AS = {
@@ -24,6 +24,10 @@ SAVED_AS = {
     "cloudcompare": "//X,Y,Z\n2\n1.5,-2.25,3\n5000000.001,5,6.5\n",
     "labelled comment": "# columns: z x y\n3 1.5 -2.25\n6.5 5000000.001 5\n",
     "units": "Z (m) X (m) Y (m)\n3 1.5 -2.25\n6.5 5000000.001 5\n",
+    "pandas": "0,1,2\n1.5,-2.25,3.0\n5000000.001,5.0,6.5\n",
+    "viewer": "Points_m_XYZ:0,Points_m_XYZ:1,Points_m_XYZ:2\n1.5,-2.25,3\n5000000.001,5,6.5\n",
+    "one unit in three spellings": "x (m),y [metres],z_m\n1.5,-2.25,3\n5000000.001,5,6.5\n",
+    "remark": "# The values are x y z in metres\n1.5 -2.25 3\n5000000.001 5 6.5\n",
     "survey": "Northing,Easting,Elevation\n-2.25,1.5,3\n5,5000000.001,6.5\n",
 }
 
@@ -93,6 +97,18 @@ def test_points_that_are_not_finite_are_dropped_and_told(make, capsys):
         ("id,a,b,c\n7,1,2,3\n", "does not name columns x, y and z"),
         ("y,x,depth\n1,2,3\n", "does not name columns x, y and z"),
         ("1 5 5 5\n2 6 7 8\n3 1 1 1\n4 2 2 9\n", "row numbers"),
+        ("3,1.5,2.5,3.5,GND\n1,4.5,5.5,6.5,GND\n", "ids.*--columns"),
+        ("# ID, X, Y, Z, TRACK[]\n3 1.5 2.5 3.5 7 7\n10 4.5 5.5 6.5 7 7\n", "ids"),
+        ("0,1,2\n3,4,5\n", "could be a point, or pandas' header"),
+        ("ncols 3\nnrows 2\ncellsize 1\n1 2 3\n4 5 6\n", "raster"),
+        ("1.5 " * 40 + "\n", "grid of heights"),
+        ("x\ty\tz\n999\t0\t7\n1,001\t1\t7\n", "1,001 could be for decimals or thousands"),
+        ("999;0;7\n1.001;1;7\n", "1.001 could be for decimals or thousands"),
+        ("1.5 2 3 200 100 50\n" * 300 + "1.5 2 3 200 1o0 50\n", "line 301 has '1o0'"),
+        ("x,y,z,heat\n1,2,3,4\n1,2,3,5\n1,2,3,6x\n", "line 4 has '6x'"),
+        ("x (m), y (m), z (ft)\n1, 2, 3\n", "different units"),
+        ("x,y,z\nm,m,ft\n1,2,3\n", "different units"),
+        ("lon,lat,height_ft\n1,2,3\n", "different units"),
         ('x,y,z,n\n1,2,3,"a\n4,5,6,b\n', "closing quote"),
         ("nan nan nan\n", "none of its 1 points"),
         ("3\n1 2 3\n4 5 6\n", "promises 3 points, but the file holds 2"),
@@ -109,3 +125,60 @@ def test_text_in_another_encoding_is_refused_not_mangled(make, text):
     with pytest.raises(UserError, match="not UTF-8"):
         read_cloud(make("old.csv", text.encode("cp1252")))
     assert len(read_cloud(make("title.csv", "Aufmaß\nx;y;z\n1;2;3\n".encode("cp1252")))) == 1
+
+
+@pytest.mark.parametrize("columns", ["id,y,x,z", "id y x z", "[id, 'y', 'x', 'z']", ["id", "N", "E", "H"]])
+@pytest.mark.parametrize("header", ["", "a,b,c,d,e\n", "p,x,y,z,q\n"])
+def test_the_caller_can_name_the_columns(make, columns, header):
+    cloud = read_cloud(make("a.csv", f"{header}1,-2.25,1.5,3,GND\nP2,5,5000000.001,6.5,GND\n"), columns)
+    assert cloud.points.tolist() == POINTS
+    assert {k: v.tolist() for k, v in cloud.attributes.items()} == {
+        "id": ["1", "P2"],
+        "column_5": ["GND"] * 2,
+    }
+
+
+@pytest.mark.parametrize(("columns", "cause"), [("x,y", "must include"), ("id,x,y,z", "do not fit its 3")])
+def test_names_that_do_not_fit_are_refused(make, columns, cause):
+    with pytest.raises(UserError, match=cause):
+        read_cloud(make("a.xyz", "1 2 3\n"), columns)
+
+
+@pytest.mark.parametrize(
+    ("text", "points"),
+    [
+        (",0,1,2\n0,1,2,3\n1,4,5,6\n", [[1, 2, 3], [4, 5, 6]]),
+        ("x,y,z\n0,1,2\n0.5,1.5,2.5\n", [[0, 1, 2], [0.5, 1.5, 2.5]]),
+        ("0 1 2\n3 4 5\n", [[0, 1, 2], [3, 4, 5]]),
+        ("100,689;2,000;3,125\n", [[100.689, 2, 3.125]]),
+        ("".join(f"{x}.5 7 9 1\n" for x in range(5)), [[x + 0.5, 7, 9] for x in range(5)]),
+        ("".join(f"{x % 1500} 7 9 1\n" for x in range(3000)), [[x % 1500, 7, 9] for x in range(3000)]),
+    ],
+    ids=["index", "header above", "counting", "three decimals", "row of a grid", "wide grid"],
+)
+def test_what_only_looks_ambiguous_is_read(make, text, points):
+    assert read_cloud(make("a.txt", text)).points.tolist() == points
+
+
+def test_longitude_and_latitude_are_known_as_degrees_and_written_as_such(tmp_path, make):
+    cloud = read_cloud(make("a.csv", "id,Latitude (°),Longitude (°),alt\n2,47.3001661,8.5006891,300.57\n"))
+    for suffix in (".csv", ".xyz", ".laz"):
+        write_cloud(tmp_path / f"b{suffix}", cloud)
+        again = read_cloud(tmp_path / f"b{suffix}")
+        np.testing.assert_allclose(again.points, [[8.5006891, 47.3001661, 300.57]], rtol=0, atol=1e-9)
+        assert again.metadata["crs"].kind == "geographic"
+
+
+def test_codes_and_large_ids_are_kept(make):
+    text = f"x y z a b c d\n1 2 3 0x1F {2**63 + 1} {10**30 + 1} #ff8000\n1 2 3 0x20 5 6 #000000 # note\n"
+    assert [values.tolist() for values in read_cloud(make("a.txt", text)).attributes.values()] == [
+        ["0x1F", "0x20"],
+        [2**63 + 1, 5],
+        [str(10**30 + 1), "6"],
+        ["#ff8000", "#000000"],
+    ]
+
+
+def test_colours_a_little_past_their_range_keep_it(make):
+    cloud = read_cloud(make("a.csv", "x,y,z,r,g,b\n1,2,3,0.2,0.5,0.9\n1,2,3,-0.01,0,1.02\n"))
+    assert cloud.attributes["color"].tolist() == [[51, 128, 230], [0, 0, 255]]

@@ -20,6 +20,7 @@ class Layout:
 
     Attributes:
         shapes: The files that hold shapes.
+        lists: The files that give their classes or splits.
         class_names: The lines of `shape_names.txt`, if there is one.
         normal_columns: Whether columns 4 to 6 of its text files are known to be normals.
     """
@@ -36,11 +37,23 @@ class Layout:
         self.normal_columns = bool(
             named.keys() & {"modelnet40_shape_names.txt", "modelnet10_shape_names.txt"}
         )
+        self.lists = [
+            *lists,
+            *(named[name] for name in ("shape_names.txt", "taxonomy.json") if name in named),
+        ]
         self._listed = {line: split_in_name(file.name) for file, lines in lists.items() for line in lines}
         self._synsets = _synsets(named["taxonomy.json"]) if "taxonomy.json" in named else {}
 
+        # A folder with other shapes in or under it is not the folder of a single ShapeNet model.
+        others = (
+            PurePosixPath(file.name)
+            for file in self.shapes
+            if not file.base.startswith(("model.", "model_normalized."))
+        )
+        self._shared = {folder.parts for path in others for folder in path.parents}
+
         # Folders that wrap the whole dataset, as a zip's top folder does, are neither class nor split.
-        folders = {_folders(file) for file in self.shapes}
+        folders = {self._folders(file) for file in self.shapes}
         self._wrappers = 0
         while len({parts[: self._wrappers + 1] for parts in folders}) == 1 and any(
             _class_folders(parts[self._wrappers + 1 :]) for parts in folders
@@ -50,11 +63,18 @@ class Layout:
     def place(self, file: File) -> tuple[str, str, str | None]:
         """A shape file's name, class and split."""
         name = "/".join(PurePosixPath(file.name).parts[self._wrappers :])
-        folders = _folders(file)[self._wrappers :]
+        folders = self._folders(file)[self._wrappers :]
         label = next(iter(_class_folders(folders)), NO_CLASS)
         splits = [_SPLITS.get(folder.lower()) for folder in folders]
         splits += [self._listed.get(key) for key in _spellings(file.name)]
         return name, self._synsets.get(label, label), next(filter(None, splits), None)
+
+    def _folders(self, file: File) -> tuple[str, ...]:
+        """The folders above a file, less those of ShapeNetCore that hold only that shape."""
+        folders = PurePosixPath(file.name).parts[:-1]
+        if file.base.startswith("model_normalized.") and folders[-1:] == ("models",):
+            return folders[:-2]
+        return folders[:-1] if file.base.startswith("model.") and folders not in self._shared else folders
 
 
 def split_in_name(name: str) -> str | None:
@@ -70,14 +90,6 @@ def _spellings(name: str) -> list[str]:
     return [spelling for tail in tails for spelling in (tail, tail.rpartition(".")[0])]
 
 
-def _folders(file: File) -> tuple[str, ...]:
-    """The folders above a file, less those of ShapeNetCore that hold only that shape."""
-    *folders, base = PurePosixPath(file.name).parts
-    if base.startswith("model_normalized.") and folders[-1:] == ["models"]:
-        return tuple(folders[:-2])
-    return tuple(folders[:-1] if base.startswith("model.") else folders)
-
-
 def _class_folders(folders: Sequence[str]) -> list[str]:
     return [folder for folder in folders if folder.lower() not in _SPLITS]
 
@@ -85,7 +97,9 @@ def _class_folders(folders: Sequence[str]) -> list[str]:
 def _text(file: File) -> str:
     try:
         with file.on_disk() as path:
-            return path.read_text(encoding="utf-8-sig", errors="replace")
+            return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UserError(f"{file.name} is not UTF-8 text. Save it again as UTF-8.") from error
     except OSError as error:
         raise UserError(f"{file.name} cannot be read: {error.strerror}.") from error
 

@@ -14,6 +14,7 @@ from tfpcd.errors import UserError
 from tfpcd.files import PathLike
 from tfpcd.generated import objects
 from tfpcd.geometry.cloud import Cloud, Mesh
+from tfpcd.io.listing import tell_skipped
 from tfpcd.io.trees import File, list_tree
 
 _NORMAL_COLUMNS = ["column_4", "column_5", "column_6"]
@@ -25,7 +26,9 @@ def list_entries(source: PathLike) -> list[Entry]:
     A bad file is listed too, and raises `UserError` when it is loaded.
     """
     suffixes = sorted({*io.READABLE, *HDF5})
-    layout = Layout(list_tree(Path(source)), suffixes)
+    files = list_tree(Path(source))
+    layout = Layout(files, suffixes)
+    tell_skipped(source, files, {*layout.shapes, *layout.lists})
     if not layout.shapes:
         raise UserError(f"{source} holds no shapes. Give a folder or a zip of {' '.join(suffixes)} files.")
     return [entry for file in layout.shapes for entry in _entries(file, layout)]

@@ -17,6 +17,7 @@ _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
 _CHANNELS = ("colorRed", "colorGreen", "colorBlue")
 _NORMALS = ("nor:normalX", "nor:normalY", "nor:normalZ")
 _OTHERS = ("intensity", "timeStamp", "returnIndex", "returnCount")
+_GPS_ADJUSTMENT = 1e9  # The `gps_time` of LAS is GPS time less this.
 _CHUNK_POINTS = 1 << 20
 
 
@@ -105,8 +106,9 @@ def _scan(node: Any, fields: Columns) -> Scan:
         columns["normal"] = (side_by_side([fields[name] for name in _NORMALS]) @ rotation.T).astype(
             np.float32
         )
-    if "timeStamp" in fields:  # It counts from the start of the scan.
-        columns["gps_time"] = fields["timeStamp"] + (_number(node, "acquisitionStart/dateTimeValue") or 0)
+    if "timeStamp" in fields:  # It counts from the start of the scan, which is in GPS time.
+        start = _number(node, "acquisitionStart/dateTimeValue")
+        columns["gps_time"] = fields["timeStamp"] + (start - _GPS_ADJUSTMENT if start else 0)
     if "returnIndex" in fields:
         columns["return_number"] = (fields["returnIndex"] + 1).astype(np.uint8)
     if "returnCount" in fields:

@@ -1,6 +1,6 @@
 """Which module handles which suffix.
 
-A format's module has `read(path) -> Contents` and, if it is writable, `write(path, cloud) -> notes`. Notes
+A reader has `read(path) -> Contents`, and a writer has `write(path, cloud) -> notes`. Notes
 say what the file could not hold. Both raise `ValueError` with the cause, and the caller adds the file's name.
 """
 
@@ -13,24 +13,21 @@ from typing import Any
 
 import numpy as np
 
-_SUFFIXES = {
-    "ply": ".ply",
-    "pcd": ".pcd",
-    "las": ".las .laz",
-    "text": ".xyz .csv .tsv .txt .asc .pts",
-    "npy": ".npy",
-    "lidar": ".bin .pcd.bin",
-    "e57": ".e57",
-    "off": ".off",
-    "obj": ".obj",
-    "scenes": ".stl .glb .gltf",
-}
-_MODULES = {suffix: module for module, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+TEXT = frozenset((".xyz", ".csv", ".tsv", ".txt", ".asc", ".pts"))
+LAS = frozenset((".las", ".laz"))
+FRAMES = frozenset((".bin", ".pcd.bin"))
+# The readers of these also take names for the columns.
+TABLES = TEXT | {".npy"}
 
-READABLE = frozenset(_MODULES)
-WRITABLE = frozenset(suffix for suffix in READABLE if _MODULES[suffix] not in ("e57", "off", "obj", "scenes"))
+_BOTH = {".ply": "ply", ".pcd": "pcd", ".npy": "npy"} | dict.fromkeys(FRAMES, "lidar")
+_WRITERS = _BOTH | dict.fromkeys(TEXT, "text_writing") | dict.fromkeys(LAS, "las_writing")
+_READERS = _BOTH | dict.fromkeys(TEXT, "text") | dict.fromkeys(LAS, "las")
+_READERS |= {".e57": "e57", ".ptx": "ptx", ".off": "off", ".obj": "obj"}
+_READERS |= dict.fromkeys((".stl", ".glb", ".gltf"), "scenes")
+
+READABLE = frozenset(_READERS)
+WRITABLE = frozenset(_WRITERS)
 MESH_WRITABLE = frozenset((".ply", ".obj", ".stl", ".glb"))
-FRAMES = frozenset(_SUFFIXES["lidar"].split())
 
 
 @dataclass
@@ -53,6 +50,10 @@ def suffix_of(path: str | Path) -> str:
     return ".pcd.bin" if name.endswith(".pcd.bin") else Path(name).suffix
 
 
-def module_for(path: Path) -> ModuleType:
-    """Imports the module for a file's suffix, and with it the libraries that the format needs."""
-    return importlib.import_module(f"tfpcd.io.{_MODULES[suffix_of(path)]}")
+def reader_for(path: Path) -> ModuleType:
+    """Imports the module that reads a file, and with it the libraries that the format needs."""
+    return importlib.import_module(f"tfpcd.io.{_READERS[suffix_of(path)]}")
+
+
+def writer_for(path: Path) -> ModuleType:
+    return importlib.import_module(f"tfpcd.io.{_WRITERS[suffix_of(path)]}")

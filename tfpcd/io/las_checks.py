@@ -2,11 +2,15 @@
 
 import struct
 from pathlib import Path
+from typing import BinaryIO
 
 import laspy
 import lazrs
 
 _VARIABLE_CHUNKS = 2**32 - 1
+# A compressor may end a chunk with a few bytes that no point needs, but not with this many.
+_SPARE_BYTES = 32
+_MAX_CHECKED_POINTS = 1_000_000
 # The layers in a compressed chunk of each point format of LAS 1.4. Each extra byte adds one.
 _LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}
 
@@ -54,9 +58,36 @@ def check_chunks(header: laspy.LasHeader, path: Path) -> None:
         file.seek(start - 8)
         compression = lazrs.LazVlr(header.vlrs.get("LasZipVlr")[0].record_data)
         layers = struct.Struct(f"<{_LAYERS[form.id] + form.num_extra_bytes if form.id in _LAYERS else 0}I")
-        for points, length in lazrs.read_chunk_table(file, compression):
-            # A chunk starts with its first point and its count.
-            file.seek(start + form.size + 4)
+        chunks, counted = lazrs.read_chunk_table(file, compression), 0
+        for points, length in chunks:
+            # A chunk starts with its first point. One in layers goes on with its count and their sizes.
+            file.seek(start + form.size)
             start += length
-            if start > size or (points and length and sum(layers.unpack(file.read(layers.size))) > length):
+            if start > size:
                 raise ValueError("a chunk promises more than the file holds")
+            if points and length and layers.size:
+                counted += int.from_bytes(file.read(4), "little")
+                if sum(layers.unpack(file.read(layers.size))) > length:
+                    raise ValueError("a chunk promises more than the file holds")
+        if counted > header.point_count or (
+            chunks and not layers.size and _has_more(file, header, chunks, start)
+        ):
+            raise ValueError(f"the header promises {header.point_count:,} points, but the file holds more")
+
+
+def _has_more(file: BinaryIO, header: laspy.LasHeader, chunks: list[tuple[int, int]], end: int) -> bool:
+    """Whether the header's points end before the last chunk does. These chunks do not state their counts."""
+    count = header.point_count - sum(points for points, _ in chunks[:-1])
+    length = chunks[-1][1]
+    if length <= header.point_format.size + _SPARE_BYTES or count > _MAX_CHECKED_POINTS:
+        return False
+    if count <= 0:
+        return True
+    file.seek(end - length)
+    shortened, points = file.read(length - _SPARE_BYTES), bytearray(count * header.point_format.size)
+    try:
+        vlr = header.vlrs.get("LasZipVlr")[0].record_data
+        lazrs.decompress_points_with_chunk_table(shortened, vlr, points, [(count, len(shortened))])
+    except lazrs.LazrsError:
+        return False
+    return True

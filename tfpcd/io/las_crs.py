@@ -23,6 +23,21 @@ def read_crs(header: laspy.LasHeader) -> Crs | None:
     return Crs(text, keys) if text or keys else None
 
 
+def write_crs(header: laspy.LasHeader, crs: Crs | None) -> None:
+    """Makes the header state `crs`, unless it does already."""
+    for record in header.vlrs.get("GeoKeyDirectoryVlr"):
+        # laspy counts a directory's padding as a key, and other programs then reject them all.
+        record.geo_keys = [key for key in record.geo_keys if key.id]
+        record.geo_keys_header.number_of_keys = len(record.geo_keys)
+    if crs and crs.text and crs != read_crs(header):
+        import pyproj
+
+        try:
+            header.add_crs(pyproj.CRS(crs.text), keep_compatibility=False)
+        except RuntimeError as error:
+            raise ValueError(f"LAS {header.version} cannot hold its CRS ({error})") from error
+
+
 def _projection_records(header: laspy.LasHeader) -> list[laspy.VLR]:
     return [record for record in (*header.vlrs, *(header.evlrs or ())) if record.user_id == "LASF_Projection"]
 

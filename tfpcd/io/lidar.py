@@ -9,8 +9,9 @@ import numpy as np
 
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import records
-from tfpcd.io.attributes import AXES, stretched
+from tfpcd.io.attributes import stretched
 from tfpcd.io.formats import Contents, suffix_of
+from tfpcd.io.names import AXES
 from tfpcd.io.precision import fits_float32
 
 _FIELDS = {".bin": (*AXES, "intensity"), ".pcd.bin": (*AXES, "intensity", "ring")}

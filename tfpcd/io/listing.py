@@ -2,13 +2,27 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Collection, Sequence
 from urllib.parse import unquote
 
+from tfpcd import progress
+from tfpcd.files import PathLike
 from tfpcd.io.formats import FRAMES, READABLE, suffix_of
 from tfpcd.io.trees import File
 
 _HEAD_BYTES = 1 << 16
+_NAMED_IN_NOTICE = 3
+# Text that lies beside the data in a dataset or a repository.
+_NOTE = re.compile(
+    r"(notes?|metadata.*|classes|cmakelists|modelnet\d+_(train|test))\.(txt|csv)", re.IGNORECASE
+)
+_PERHAPS_A_NOTE = re.compile(
+    r"(.*[-_. ])?(read_?me|licen[cs]es?|copying|copyright|notice|authors|changelog|citation|requirements"
+    r"|file_?list|(train|val|test)_files|shape_names|class_names|synsetoffset2category)"
+    r"([-_. ].*)?\.(txt|csv)",
+    re.IGNORECASE,
+)
 
 
 def shape_files(files: Sequence[File], suffixes: Collection[str] = READABLE) -> list[File]:
@@ -20,12 +34,36 @@ def shape_files(files: Sequence[File], suffixes: Collection[str] = READABLE) -> 
     return [file for file in files if file.name not in buffers and _holds_a_shape(file)]
 
 
+def tell_skipped(source: PathLike, files: Sequence[File], used: Collection[File]) -> None:
+    """Counts on standard error the files that are not among `used`, and names the first few."""
+    names = [file.name for file in files if file not in used]
+    names.sort(key=lambda name: suffix_of(name) not in READABLE)  # These are the ones that could surprise.
+    if names and used:
+        listed = ", ".join(names[:_NAMED_IN_NOTICE]) + (" ..." if len(names) > _NAMED_IN_NOTICE else "")
+        progress.notice(f"{source}: skipped {len(names):,} file(s) that hold no cloud or mesh: {listed}")
+
+
 def _holds_a_shape(file: File) -> bool:
     if suffix_of(file.name) in FRAMES:
         from tfpcd.io.lidar import starts_like_a_frame
 
         return starts_like_a_frame(file.name, file.head(_HEAD_BYTES))
-    return not file.is_note
+    if _NOTE.fullmatch(file.base):
+        return False
+    return not _PERHAPS_A_NOTE.fullmatch(file.base) or _is_a_table(file.head(_HEAD_BYTES))
+
+
+def _is_a_table(head: bytes) -> bool:
+    """Whether text starts with rows of points, as `license_plate.txt` may and `LICENSE-MIT.txt` does not."""
+    from tfpcd.io.table import read_table
+    from tfpcd.io.text_layout import find_layout
+
+    lines = head[: head.rfind(b"\n") + 1] if len(head) == _HEAD_BYTES else head
+    try:
+        layout = find_layout(lines)
+        return len(read_table(lines[layout.offset :], layout.form)[0]) > len(layout.above)
+    except ValueError:
+        return False
 
 
 def _buffers(scene: File) -> list[str]:

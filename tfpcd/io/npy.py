@@ -1,5 +1,6 @@
 """NumPy arrays: `(N, 3)` or wider, or structured with fields x, y and z."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from tfpcd.geometry.cloud import Cloud
-from tfpcd.io.attributes import AXES, flatten, name_unnamed, only_numbers, side_by_side
+from tfpcd.io.attributes import flatten, only_numbers, side_by_side
 from tfpcd.io.formats import Contents
+from tfpcd.io.names import AXES, complete_names
 from tfpcd.io.records import columns_of, rounding_notes, split_points, write_records
+from tfpcd.io.unnamed import name_columns
 
 
-def read(path: Path) -> Contents:
+def read(path: Path, names: Sequence[str] | None = None) -> Contents:
     try:
         # Mapping it checks the file's size and refuses pickles, before anything is allocated.
         np.lib.format.open_memmap(path, mode="r")
@@ -29,9 +32,11 @@ def read(path: Path) -> Contents:
         raise ValueError(
             f"it holds {array.dtype} of shape {array.shape}, not numbers of shape (N, 3) or wider"
         )
+    if names:
+        return split_points(dict(zip(complete_names(names, array.shape[1]), array.T, strict=True)))
     if len(array) == 3 and array.shape[1] > 16:
         raise ValueError(f"its shape is {array.shape}. Transpose it, so that each row is a point")
-    extras = name_unnamed(list(array.T[3:])) if len(array) else {}
+    extras = dict(list(name_columns(list(array.T)).items())[3:]) if len(array) else {}
     is_ready = array.shape[1] == 3 and array.dtype == np.float64 and array.flags.c_contiguous
     points = array if is_ready else side_by_side(list(array.T[:3]), np.float64)
     return Contents(points, extras, metadata={"float32": array.dtype == np.float32})

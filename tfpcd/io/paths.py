@@ -7,7 +7,7 @@ from pathlib import Path
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike, check_free
 from tfpcd.io.formats import MESH_WRITABLE, READABLE, WRITABLE, suffix_of
-from tfpcd.io.listing import shape_files
+from tfpcd.io.listing import shape_files, tell_skipped
 from tfpcd.io.trees import list_tree
 
 _COPC = ".copc.laz"
@@ -17,7 +17,10 @@ def list_files(folder: PathLike) -> list[Path]:
     """The cloud and mesh files in and under a folder, sorted, without hidden files, READMEs and the like."""
     if not Path(folder).is_dir():
         raise UserError(f"{folder} is not a folder.")
-    return sorted(Path(folder, file.name) for file in shape_files(list_tree(Path(folder))))
+    files = list_tree(Path(folder))
+    shapes = shape_files(files)
+    tell_skipped(folder, files, set(shapes))
+    return sorted(Path(folder, file.name) for file in shapes)
 
 
 def list_inputs(inputs: Iterable[PathLike]) -> list[Path]:

@@ -1,6 +1,7 @@
 """PCL's PCD files: read in all three encodings and all versions, written in binary."""
 
 import math
+import re
 import struct
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,22 +10,16 @@ import numpy as np
 
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import records
-from tfpcd.io.attributes import (
-    AXES,
-    Columns,
-    fits,
-    free_name,
-    has_color,
-    has_group,
-    only_numbers,
-    with_8_bit_color,
-)
+from tfpcd.io.attributes import Columns, fits, has_color, has_group, only_numbers, with_8_bit_color
 from tfpcd.io.formats import Contents
+from tfpcd.io.names import AXES, free_name
 from tfpcd.io.precision import fits_float32
 
 _TYPES = {"f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"}
 _MAX_HEADER_LINES = 1000
 _NO_VIEWPOINT = "0 0 0 1 0 0 0"
+_NORMALS = ("normal_x", "normal_y", "normal_z")
+_PACKED = ("rgb", "rgba")
 _MAX_COUNT = 1 << 16
 _MAX_LZF_RATIO = 100  # Three bytes of LZF stand for at most 264.
 
@@ -40,17 +35,13 @@ def read(path: Path) -> Contents:
             columns = _read_ascii(file, dtype, count, num_lines + 1)
         elif encoding == "binary":
             columns = records.columns_of(records.read_records(file, dtype, count))
+            records.check_no_more(file, dtype, count, records.bytes_left(file))
         elif encoding == "binary_compressed":
             columns = _read_compressed(file, dtype, count)
         else:
             raise ValueError(f"its DATA is {encoding[:30]!r}, not ascii, binary or binary_compressed")
     contents = records.split_points(_unpack_color({k: v for k, v in columns.items() if k.strip("_")}))
-    if encoding == "ascii" and dtype[0] == np.float32:
-        # PCL holds these as float32. Digits beyond that stay where they matter, as in map coordinates.
-        finite = contents.points[np.isfinite(contents.points.sum(axis=1))]
-        if len(finite) and fits_float32(Cloud(finite)):
-            contents.points[:] = contents.points.astype(np.float32)
-            contents.metadata["float32"] = True
+    contents.metadata["float32"] = dtype[0] == np.float32
     contents.metadata |= _viewpoint(header)
     return contents
 
@@ -70,9 +61,8 @@ def _viewpoint(header: dict[str, list[str]]) -> dict[str, Any]:
 def _read_header(file: BinaryIO) -> tuple[dict[str, list[str]], int]:
     header = {}
     for number in range(1, _MAX_HEADER_LINES):
-        key, *values = file.readline(1 << 16).decode("utf-8-sig", errors="replace").split("#")[0].split() or [
-            ""
-        ]
+        line = file.readline(1 << 16).decode("utf-8-sig", errors="replace")
+        key, *values = re.split(r"(?:^|\s)#", line)[0].split() or [""]
         header[key.upper()] = values
         if key.upper() == "DATA":
             return header, number
@@ -112,26 +102,25 @@ def _record_type(header: dict[str, list[str]]) -> np.dtype:
 
 
 def _read_ascii(file: BinaryIO, dtype: np.dtype, count: int, line: int) -> Columns:
-    from tfpcd.io.table import as_type, read_table
+    from tfpcd.io.table import Form, Kind, as_type, read_table
 
     widths = {name: math.prod(dtype[name].shape) for name in dtype.names or ()}
-    kinds = {name: "any" if _is_packed(name) or dtype[name].base.kind != "f" else "float" for name in widths}
-    values = read_table(
-        records.rest_of(file), [kinds[n] for n in widths for _ in range(widths[n])], first_line=line
-    )
+    kinds: list[Kind] = []
+    for name, width in widths.items():
+        kinds += ["float" if dtype[name].base.kind == "f" else "number"] * width
+    values = read_table(records.rest_of(file), Form(kinds, line))
     if len(values[0]) != count:
         raise records.cut_off(count, len(values[0]))
     columns = {}
     for name, width in widths.items():
         column, values = np.stack(values[:width], axis=1) if width > 1 else values[0], values[width:]
-        if (
-            _is_packed(name) and column.dtype.kind == "i"
-        ):  # PCL prints the bits as an integer, even for TYPE F.
-            columns[name] = column.astype(np.uint32)
+        if name.lower() in AXES:  # They keep all their digits: writers declare float32 and then print more.
+            columns[name] = column
+        elif name.lower() in _PACKED and fits(np.nan_to_num(column), -(2**31), 2**32):
+            # PCL prints the bits as an integer even for TYPE F, and others print `nan` for a missing point.
+            columns[name] = np.nan_to_num(column).astype(np.int64).astype(np.uint32)
         else:
-            columns[name] = (
-                column if name.lower() in ("x", "y", "z") else as_type(column, dtype[name].base, name)
-            )
+            columns[name] = as_type(column, dtype[name].base)
     return columns
 
 
@@ -156,17 +145,13 @@ def _read_compressed(file: BinaryIO, dtype: np.dtype, count: int) -> Columns:
     columns = {
         name: np.frombuffer(data, kind, count, start * count) for name, (kind, start) in fields.items()
     }
-    return {name: v if name in ("x", "y", "z") else v.copy() for name, v in columns.items()}
-
-
-def _is_packed(name: str) -> bool:
-    return name.lower() in ("rgb", "rgba")
+    return {name: v if name in AXES else v.copy() for name, v in columns.items()}
 
 
 def _unpack_color(columns: Columns) -> Columns:
     result = {}
     for name, values in columns.items():
-        if _is_packed(name) and values.ndim == 1 and values.itemsize == 4:
+        if name.lower() in _PACKED and values.ndim == 1 and values.itemsize == 4:
             channels = values[:, None].view(np.uint8)
             result["color"] = np.stack([channels[:, 2], channels[:, 1], channels[:, 0]], axis=1)
             if name.lower() == "rgba":
@@ -181,12 +166,14 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     attributes = only_numbers(cloud.attributes, notes)
     if cloud.metadata.get("format") != ".pcd":
         attributes = with_8_bit_color(attributes, notes)
-    extras = records.one_word_names(_pcl_fields(attributes))
+    extras = _pcl_fields(records.one_word_names(attributes, notes, reserved=_PACKED))
     axes = dict(zip(AXES, cloud.points.T, strict=True))
     axis_type = np.dtype("<f4" if fits_float32(cloud) else "<f8")
     columns = axes | extras
     types = dict.fromkeys(axes, axis_type) | {name: records.storage_type(v) for name, v in extras.items()}
-    types |= {name: np.dtype("<f4") for name in extras if name in ("normal_x", "normal_y", "normal_z")}
+    if cloud.metadata.get("format") != ".pcd":
+        types |= _pcl_types(extras)
+    types |= {name: np.dtype("<f4") for name in extras if name in _NORMALS}
     header: dict[str, list] = {
         "VERSION": ["0.7"],
         "FIELDS": list(columns),
@@ -214,6 +201,17 @@ def _viewpoint_of(cloud: Cloud) -> list[str]:
     return position + cloud.metadata.get("viewpoint", _NO_VIEWPOINT).split()[3:]
 
 
+def _pcl_types(fields: Columns) -> dict[str, np.dtype]:
+    """PCL fills a field of its point types only from a field of the very same type."""
+    types = {}
+    for name in fields.keys() & {"intensity", "curvature", "range"}:
+        if fields[name].dtype.kind == "f" or fits(fields[name], -(2**24), 2**24):
+            types[name] = np.dtype("<f4")
+    if "label" in fields and fits(fields["label"], 0, 2**32 - 1):
+        types["label"] = np.dtype("<u4")
+    return types
+
+
 def _pcl_fields(attributes: Columns) -> Columns:
     """Names and packs colours and normals as PCL does."""
     colored = has_color(attributes) and attributes["color"].dtype == np.uint8
@@ -225,7 +223,7 @@ def _pcl_fields(attributes: Columns) -> Columns:
             packed[:, 2::-1], packed[:, 3] = values, attributes["alpha"] if with_alpha else 0
             fields["rgba" if with_alpha else "rgb"] = packed.view("<u4" if with_alpha else "<f4")[:, 0]
         elif name in ("color", "normal") and has_group(attributes, name):
-            parts = ("red", "green", "blue") if name == "color" else ("normal_x", "normal_y", "normal_z")
+            parts = ("red", "green", "blue") if name == "color" else _NORMALS
             fields |= zip(parts, values.T, strict=True)
         elif not (name == "alpha" and with_alpha):
             fields[name] = values

@@ -10,8 +10,9 @@ import numpy as np
 
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import records
-from tfpcd.io.attributes import AXES, Columns, flatten, only_numbers, standard_names, with_8_bit_color
+from tfpcd.io.attributes import Columns, flatten, only_numbers, with_8_bit_color
 from tfpcd.io.formats import Contents
+from tfpcd.io.names import AXES, standard_names
 from tfpcd.io.polygons import by_size, parse_polygons, triangulate
 from tfpcd.io.precision import coordinate_type
 
@@ -137,20 +138,21 @@ def _without(row: bytes, names: list[str], element: _Element) -> bytes:
 
 
 def _ascii_table(body: bytes | memoryview, element: _Element, line: int) -> Columns:
-    from tfpcd.io.table import as_type, read_table
+    from tfpcd.io.table import Form, as_type, read_table
 
     names = [name for name in element.types if name not in element.lengths]
     if not names:
         raise ValueError("its vertices need properties named x, y and z")
     if element.lengths:
         body = b"\n".join(_without(row, list(element.lengths), element) for row in bytes(body).splitlines())
-    kinds = ["float" if element.types[name].kind == "f" else "any" for name in names]
-    values = read_table(body, kinds, first_line=line)
+    values = read_table(
+        body, Form(["float" if element.types[n].kind == "f" else "number" for n in names], line)
+    )
     if len(values[0]) < element.count:
         raise records.cut_off(element.count, len(values[0]))
     # Coordinates keep all their digits: writers declare `float` and then print more than it holds.
     return {
-        name: column if standard in ("x", "y", "z") else as_type(column, element.types[name], name)
+        name: column if standard in AXES else as_type(column, element.types[name])
         for name, standard, column in zip(names, standard_names(names), values, strict=True)
     }
 
@@ -230,7 +232,7 @@ def write(path: Path, cloud: Cloud, faces: np.ndarray | None = None) -> list[str
     attributes = only_numbers(cloud.attributes, notes)
     if cloud.metadata.get("format") != ".ply":  # Most viewers show only 8-bit colours.
         attributes = with_8_bit_color(attributes, notes)
-    extras = records.one_word_names(flatten(attributes))
+    extras = records.one_word_names(flatten(attributes), notes)
     axes, axis_type = dict(zip(AXES, cloud.points.T, strict=True)), coordinate_type(cloud)
     types = dict.fromkeys(axes, axis_type) | {name: records.storage_type(v) for name, v in extras.items()}
     types = {name: dtype if dtype.str[1:] in _NAMES else np.dtype("<f8") for name, dtype in types.items()}

@@ -1,6 +1,7 @@
 """Reading a file of any format into a cloud or a mesh."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,24 +11,30 @@ from tfpcd.errors import UserError
 from tfpcd.files import PathLike
 from tfpcd.geometry.cloud import Cloud, Mesh
 from tfpcd.io.attributes import has_color, standardize
-from tfpcd.io.formats import READABLE, Contents, module_for, suffix_of
+from tfpcd.io.formats import LAS, READABLE, TABLES, Contents, reader_for, suffix_of
+from tfpcd.io.names import parse_names
 from tfpcd.io.records import chunks
 
 
-def read_cloud(path: PathLike) -> Cloud:
+def read_cloud(path: PathLike, columns: str | Sequence[str] | None = None) -> Cloud:
     """Reads a file's points and attributes. A mesh file gives its vertices.
 
     Points that are not finite are dropped, and counted in `metadata["dropped"]`.
 
+    Args:
+        path: The file. Its extension says the format.
+        columns: The names of the first columns of a text file or a plain NPY array, such as `id,x,y,z`. They
+            replace those of a header. Other formats name their own fields, and take no notice of this.
+
     Raises:
-        UserError: The file is missing, of an unknown format, empty, cut off or malformed.
+        UserError: The file is missing, of an unknown format, empty, cut off, malformed or ambiguous.
     """
-    return _cloud(Path(path), _read(Path(path)))
+    return _cloud(Path(path), _read(Path(path), columns))
 
 
 def promised_points(path: PathLike) -> int:
     """The count in a LAS or LAZ header, since those files can be slow to read. Otherwise 0."""
-    if Path(path).suffix.lower() not in (".las", ".laz"):
+    if suffix_of(Path(path)) not in LAS:
         return 0
     from tfpcd.io.las_checks import point_count
 
@@ -36,13 +43,13 @@ def promised_points(path: PathLike) -> int:
     return 0
 
 
-def read_shape(path: PathLike) -> Mesh | Cloud:
+def read_shape(path: PathLike, columns: str | Sequence[str] | None = None) -> Mesh | Cloud:
     """Reads a mesh if the file has faces, and otherwise what `read_cloud` reads.
 
     Scenes are flattened with their transforms, and polygons become triangles.
     """
     path = Path(path)
-    contents = _read(path)
+    contents = _read(path, columns)
     if contents.faces is None or not len(contents.faces):
         return _cloud(path, contents)
     vertices, faces = contents.points, contents.faces.astype(np.int64, copy=False)
@@ -56,17 +63,20 @@ def read_shape(path: PathLike) -> Mesh | Cloud:
     return Mesh(vertices, faces, colors, contents.metadata)
 
 
-def _read(path: Path) -> Contents:
+def _read(path: Path, columns: str | Sequence[str] | None) -> Contents:
     try:
         if path.is_dir():
             raise ValueError("it is a folder, not a file")
         size = path.stat().st_size
-        if path.suffix.lower() not in READABLE:
+        if suffix_of(path) not in READABLE:
             raise ValueError(f"its extension is not one of {' '.join(sorted(READABLE))}")
         if not size:
             raise ValueError("the file is empty")
         with np.errstate(all="ignore"):
-            contents = module_for(path).read(path)
+            if columns is not None and suffix_of(path) in TABLES:
+                contents = reader_for(path).read(path, parse_names(columns))
+            else:
+                contents = reader_for(path).read(path)
         if not len(contents.points):
             raise ValueError("it holds no points")
     except OSError as error:

@@ -3,13 +3,15 @@
 import mmap
 import os
 import re
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from tfpcd.io.attributes import AXES, Columns, free_name, side_by_side, standard_names
+from tfpcd.geometry.crs import LONGITUDE_LATITUDE
+from tfpcd.io.attributes import Columns, side_by_side
 from tfpcd.io.formats import Contents
+from tfpcd.io.names import AXES, free_name, is_longitude, length_unit, standard_names
 
 _CHUNK_ROWS = 1 << 16
 
@@ -39,6 +41,12 @@ def read_records(file: BinaryIO, dtype: np.dtype, count: int, what: str = "point
     return np.fromfile(file, dtype, count)
 
 
+def check_no_more(file: BinaryIO, dtype: np.dtype, count: int, size: int) -> None:
+    """Refuses a file whose next `size` bytes are records beyond its header's count. Zeros are padding."""
+    if size >= dtype.itemsize and size % dtype.itemsize == 0 and any(file.read(dtype.itemsize)):
+        raise cut_off(count, count + size // dtype.itemsize)
+
+
 def columns_of(records: np.ndarray) -> Columns:
     """A view of each field, or a copy where the byte order is not the machine's."""
     fields = {name: records[name] for name in records.dtype.names or ()}
@@ -47,14 +55,27 @@ def columns_of(records: np.ndarray) -> Columns:
 
 def split_points(columns: Columns) -> Contents:
     """Takes the coordinates out of named columns."""
-    named = dict(zip(standard_names(columns), columns.values(), strict=True))
+    spelled = dict(zip(standard_names(columns), columns, strict=True))
+    named = {name: columns[spelling] for name, spelling in spelled.items()}
     if not all(axis in named and named[axis].ndim == 1 for axis in AXES):
         raise ValueError(f"it needs fields named x, y and z, and has {', '.join(columns) or 'none'}")
     axes = [named.pop(axis) for axis in AXES]
     if any(axis.dtype.kind not in "iuf" for axis in axes):
         raise ValueError("its coordinates are not all numbers")
     points = side_by_side(axes, np.float64)
-    return Contents(points, named, metadata={"float32": axes[0].dtype == np.float32})
+    metadata = {"float32": axes[0].dtype == np.float32}
+    return Contents(points, named, metadata=metadata | _stated_crs([spelled[axis] for axis in AXES]))
+
+
+def _stated_crs(names: list[str]) -> dict[str, Any]:
+    """What the names of x, y and z say of their units. Lengths in two units are refused."""
+    units = {length_unit(name) for name in names} | {"m" if is_longitude(names[0]) else None}
+    if len(units - {None}) > 1:
+        raise ValueError(
+            f"its coordinates ({', '.join(names)}) have different units of length. Convert them to one, or "
+            "to metres beside degrees"
+        )
+    return {"crs": LONGITUDE_LATITUDE} if is_longitude(names[0]) else {}
 
 
 def bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,21 +95,25 @@ def storage_type(values: np.ndarray) -> np.dtype:
     return dtype.newbyteorder("<")
 
 
-def one_word_names(columns: Columns) -> Columns:
-    """Makes names fit a header whose words are separated by spaces."""
+def one_word_names(columns: Columns, notes: list[str], reserved: Sequence[str] = ()) -> Columns:
+    """Makes names fit a header whose words are separated by spaces, and in which `#` starts a comment."""
     result: Columns = {}
     for name, values in columns.items():
-        result[free_name(re.sub(r"\s+", "_", name) or "unnamed", (*AXES, *result))] = values
+        word = re.sub(r"[\s\x00-\x1f]+|^#", "_", name)
+        word = free_name(word if word.strip("_") else "unnamed", (*AXES, *reserved, *result))
+        if word != name.replace(" ", "_"):
+            notes.append(f"{name!r} is named {word} in the file")
+        result[word] = values
     return result
 
 
 def write_records(file: BinaryIO, columns: Columns, types: dict[str, np.dtype]) -> None:
     """Interleaves the columns a chunk at a time."""
-    dtype = np.dtype([(name, types[name], values.shape[1:]) for name, values in columns.items()])
+    dtype = np.dtype([("", types[name], values.shape[1:]) for name, values in columns.items()])
     for rows in chunks(len(next(iter(columns.values())))):
         records = np.empty(rows.stop - rows.start, dtype)
-        for name, values in columns.items():
-            records[name] = values[rows]
+        for field, values in zip(dtype.names or (), columns.values(), strict=True):
+            records[field] = values[rows]
         file.write(records.view(np.uint8).data)
 
 

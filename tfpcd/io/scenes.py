@@ -7,11 +7,15 @@ import numpy as np
 import trimesh
 
 from tfpcd.io.formats import Contents
+from tfpcd.io.gltf_checks import check_features
 
 
 def read(path: Path) -> Contents:
     kind = path.suffix.lower()[1:]
-    _check(path, kind)
+    if kind == "stl":
+        _check_stl(path)
+    else:
+        check_features(path)
     try:
         scene = trimesh.load_scene(path, file_type=kind, process=False, skip_materials=True)
     except Exception as error:  # trimesh has no error type of its own.
@@ -40,15 +44,12 @@ def read(path: Path) -> Contents:
     return Contents(vertices, {"color": np.concatenate(colors)} if colored else {}, triangles)
 
 
-def _check(path: Path, kind: str) -> None:
-    """Refuses what trimesh would read as a part of the shape, or as zeros."""
+def _check_stl(path: Path) -> None:
+    """trimesh would read a file that is cut off as a part of the shape."""
     data = path.read_bytes()
-    if kind == "stl":
-        is_binary = len(data) == 84 + 50 * int.from_bytes(data[80:84], "little")
-        if not is_binary and b"endsolid" not in data[-300:].lower():
-            raise ValueError("it is not a whole STL file. It may be cut off")
-    elif b'"KHR_draco_mesh_compression"' in data or b'"EXT_meshopt_compression"' in data:
-        raise ValueError("its meshes are compressed. Export it again without Draco or meshopt compression")
+    is_binary = len(data) == 84 + 50 * int.from_bytes(data[80:84], "little")
+    if not is_binary and b"endsolid" not in data[-300:].lower():
+        raise ValueError("it is not a whole STL file. It may be cut off")
 
 
 def _colors(visual: Any) -> np.ndarray:

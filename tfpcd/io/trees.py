@@ -1,7 +1,6 @@
 """The files of a folder or a zip, seen alike."""
 
 import os
-import re
 import shutil
 import tempfile
 import zipfile
@@ -13,13 +12,6 @@ from pathlib import Path
 from typing import IO
 
 from tfpcd.errors import UserError
-
-_NOTES = re.compile(
-    r"((.*[-_. ])?(read_?me|licen[cs]es?|copying|copyright|notice|authors|changelog|citation|requirements"
-    r"|file_?list|(train|val|test)_files|shape_names|class_names|synsetoffset2category)"
-    r"([-_. ].*)?|notes?|metadata.*|classes|cmakelists|modelnet\d+_(train|test))\.(txt|csv)",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -38,11 +30,6 @@ class File:
     @property
     def base(self) -> str:
         return self.name.rpartition("/")[2]
-
-    @property
-    def is_note(self) -> bool:
-        """Whether it is text that lies beside the data in a dataset or repository, such as a README."""
-        return bool(_NOTES.fullmatch(self.base))
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:

@@ -9,8 +9,9 @@ import numpy as np
 from tfpcd import files, progress
 from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Cloud
+from tfpcd.geometry.crs import LONGITUDE_LATITUDE
 from tfpcd.io.attributes import standardize
-from tfpcd.io.formats import module_for
+from tfpcd.io.formats import LAS, TEXT, suffix_of, writer_for
 from tfpcd.io.paths import check_writable
 from tfpcd.io.records import chunks
 
@@ -27,13 +28,14 @@ def write_cloud(path: files.PathLike, cloud: Cloud | np.ndarray, overwrite: bool
     """
     path = Path(path)
     check_writable(path, overwrite)
-    is_las = path.suffix.lower() in (".las", ".laz")
+    is_las = suffix_of(path) in LAS
     with writing_to(path) as draft:
         cloud = _checked(cloud)
         if cloud.metadata.get("generated") and is_las:
             cloud.attributes["synthetic"] = np.ones(len(cloud), bool)
-        notes = module_for(path).write(draft, cloud)
-    if cloud.metadata.get("crs") and not is_las:
+        notes = writer_for(path).write(draft, cloud)
+    crs = cloud.metadata.get("crs")
+    if crs and not is_las and not (crs == LONGITUDE_LATITUDE and suffix_of(path) in TEXT - {".pts"}):
         notes.append(NO_CRS)
     for note in notes:
         progress.notice(f"{path}: {note}.")
