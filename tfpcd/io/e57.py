@@ -95,7 +95,7 @@ def _scan(node: Any, fields: Columns) -> Scan:
     quaternion = [_number(node, f"pose/rotation/{part}") or 0 for part in "xyzw"]
     rotation = Rotation.from_quat(quaternion).as_matrix() if any(quaternion) else np.eye(3)
 
-    columns = {}
+    columns: Columns = {}
     if "intensity" in fields:
         values, limits = fields["intensity"], _limits(node, "intensityLimits", "intensity", fields)
         is_fraction = 0 <= limits.low <= limits.high <= 1

@@ -203,7 +203,7 @@ def _viewpoint_of(cloud: Cloud) -> list[str]:
 
 def _pcl_types(fields: Columns) -> dict[str, np.dtype]:
     """PCL fills a field of its point types only from a field of the very same type."""
-    types = {}
+    types: dict[str, np.dtype] = {}
     for name in fields.keys() & {"intensity", "curvature", "range"}:
         if fields[name].dtype.kind == "f" or fits(fields[name], -(2**24), 2**24):
             types[name] = np.dtype("<f4")
