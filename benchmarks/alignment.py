@@ -92,9 +92,7 @@ def main():
     print("case: found, median error, median CPU seconds")
     for case, rows in results.items():
         found, (error, seconds) = sum(error <= FOUND for error, _ in rows), np.median(rows, axis=0)
-        print(
-            f"{case}: {found} of {len(rows)}, {error:.5f}, {seconds:.1f}"
-        )
+        print(f"{case}: {found} of {len(rows)}, {error:.5f}, {seconds:.1f}")
 
 
 if __name__ == "__main__":

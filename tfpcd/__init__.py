@@ -1,31 +1,10 @@
 """Point-cloud decoders that output any number of points.
 
-Names load on first use, so `import tfpcd` does not import TensorFlow.
+The public names are listed in `__init__.pyi`. They load on first use, so `import tfpcd` does not import
+TensorFlow.
 """
 
-import importlib
-from typing import Any
+import lazy_loader
 
-__version__ = "0.2.0"
-
-_HOMES = {
-    "Cloud": "tfpcd.geometry.cloud",
-    "Mesh": "tfpcd.geometry.cloud",
-    "UserError": "tfpcd.errors",
-    "load": "tfpcd.tasks",
-    "read_cloud": "tfpcd.io",
-    "write_cloud": "tfpcd.io",
-    "write_mesh": "tfpcd.io",
-}
-_MODULES = ("alignment", "api", "layers", "losses", "metrics", "models", "process")
-__all__ = [*_HOMES, *_MODULES, "upsample"]
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return importlib.import_module(f"tfpcd.{name}")
-    if name == "upsample":
-        return importlib.import_module("tfpcd.api.upsampling").upsample_cloud
-    if name in _HOMES:
-        return getattr(importlib.import_module(_HOMES[name]), name)
-    raise AttributeError(f"module 'tfpcd' has no attribute {name!r}")
+__version__ = "0.3.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

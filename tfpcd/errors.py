@@ -2,17 +2,30 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class UserError(ValueError):
     """A mistake in what the caller gave. The message names the file or option, and the cause."""
 
 
-class Stopped(KeyboardInterrupt):
-    """Training ended early on a signal, after a checkpoint."""
+class FilesFailed(UserError):
+    """Some of a command's files failed. `result` lists them in `failed`, and the others in `files`."""
 
-    def __init__(self, signal: int, step: int) -> None:
-        super().__init__(f"Stopped after step {step}. The same command goes on from there.")
+    def __init__(self, message: str, result: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It can cross from a worker process, as other errors do."""
+        return FilesFailed, (str(self), self.result)
+
+
+class Stopped(KeyboardInterrupt):
+    """A command ended early on a signal."""
+
+    def __init__(self, signal: int, message: str = "Stopped.") -> None:
+        super().__init__(message)
         self.exit_status = 128 + signal
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tfpcd.errors import UserError
-from tfpcd.files import check_output
+from tfpcd.files import check_output, protect_inputs
 
 _MOST_MESH_POINTS = 100_000_000
 
@@ -61,6 +61,7 @@ def compare(
         raise UserError(f"mesh_points must be from 1 to {_MOST_MESH_POINTS:,}, not {mesh_points}.")
     if seed < 0:
         raise UserError(f"seed must be 0 or more, not {seed}.")
+    protect_inputs([a, b], [picture, error_cloud])
     if picture:
         check_output(picture, (".png",), overwrite)
     if error_cloud:

@@ -33,7 +33,7 @@ def prepare(
     from tfpcd.datasets import store
     from tfpcd.datasets.preparing import Options, prepare_entries, tell_skipped
     from tfpcd.datasets.sources import list_entries
-    from tfpcd.files import check_free
+    from tfpcd.files import check_folder, check_free, explained_write
 
     options = Options(points_per_shape, frame, normals, curvature)
     raw, folder = Path(source).expanduser(), Path(output).expanduser()
@@ -43,10 +43,9 @@ def prepare(
         raise UserError(f"{output} exists already and is not a prepared dataset. Choose another output.")
     if store.is_prepared(folder):
         check_free(folder, overwrite)
-    try:
+    check_folder(folder)
+    with explained_write(output):
         prepare_entries(list_entries(raw), folder, options)
-    except OSError as error:
-        raise UserError(f"Cannot write {output}: {error.strerror}.") from error
     dataset = store.Dataset(folder)
     tell_skipped(dataset.skipped)
     return {

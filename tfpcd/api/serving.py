@@ -4,6 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from tfpcd.files import check_folder
+
 
 def export(
     run: str = "pretrained",
@@ -24,6 +26,8 @@ def export(
         input_points: Accept only rows of this many points. Fix both sizes for server-side batching.
         num_points: Accept only requests for this many points.
     """
+    check_folder(output)
+
     from tfpcd.serving.export import export_model, with_defaults
     from tfpcd.serving.limits import Limits
     from tfpcd.task import Trained

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tfpcd.config import Config, load_config
-from tfpcd.files import PathLike
+from tfpcd.files import PathLike, check_folder
 
 if TYPE_CHECKING:
     from tfpcd.layers import Decoder
@@ -35,6 +35,8 @@ def train(
     folder = Path(settings.output or Path("runs", name))
     if settings.data.path:
         settings.data = dataclasses.replace(settings.data, path=str(Path(settings.data.path).absolute()))
+    if not folder.exists():
+        check_folder(folder)
 
     from tfpcd.task import Parts
     from tfpcd.tasks import task_for

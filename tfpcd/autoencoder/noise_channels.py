@@ -5,11 +5,19 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfpcd.autoencoder.examples import ShapeExamples
+from tfpcd.autoencoder.inputs import up_axis
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.errors import UserError
+from tfpcd.figures.charts import draw_overlays
+from tfpcd.figures.views import thinned
+from tfpcd.files import PathLike
 from tfpcd.layers import NoiseDecoder, NoiseLearn
 from tfpcd.ops import noise
 from tfpcd.ops.noise import check_seeds
+from tfpcd.training.batches import held_out_example
+
+_BACKDROP_POINTS = 4096
 
 
 def study_noise(
@@ -41,3 +49,26 @@ def study_noise(
         np.stack([decode(channel) for channel in order]),
         np.stack([decode(order[: i + 1]) for i in range(len(order))]),
     )
+
+
+def draw_noise(
+    picture: PathLike, model: TrainedAutoEncoder, points: np.ndarray, count: int, seed: int
+) -> list[dict[str, Any]]:
+    """Draws `study_noise` of the `(N, C)` points over those points, and returns its channels."""
+    latent, center, scale = model.encode(points)
+    channels, alone, together = study_noise(model, latent, count, seed)
+    titles = [f"channel {row['channel']}, σ {row['deviation']:.2g}" for row in channels]
+    rows = [
+        dict(zip(titles, alone, strict=True)),
+        {f"first {number} together": cloud for number, cloud in enumerate(together, 1)},
+    ]
+    backdrop = (thinned(points[:, :3], _BACKDROP_POINTS) - center) / scale
+    draw_overlays(picture, rows, backdrop, up_axis(model.run.config.data))
+    return channels
+
+
+def input_of_test_shape(examples: ShapeExamples, number: int) -> np.ndarray:
+    tests = examples.split.test
+    if not 0 <= number < len(tests):
+        raise UserError(f"shape must be the number of one of the {len(tests)} test shapes, not {number}.")
+    return held_out_example(examples, tests[number])["input"]

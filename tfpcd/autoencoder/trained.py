@@ -58,22 +58,28 @@ class TrainedAutoEncoder(Trained):
 
     def decode(self, latent: Any, num_points: int | None = None, seed: Any = 0) -> np.ndarray:
         """Points in the unit frame, from an `(L,)` or `(B, L)` latent. `seed` may be one a shape."""
-        latent, decoder = np.asarray(latent, np.float32), self.network.decoder
+        latent = np.asarray(latent, np.float32)
         size = self.network.latent_size
         if latent.ndim not in (1, 2) or latent.shape[-1] != size or not np.isfinite(latent).all():
             raise UserError(
                 f"latent must be finite and have shape ({size},) or (B, {size}), not {latent.shape}."
             )
         batch = latent.reshape(-1, size)
+        count = self.output_count(num_points, len(batch))
+        points = self._decode(batch, np.int32(count), check_seeds(seed, len(batch))).numpy()
+        return points if latent.ndim == 2 else points[0]
+
+    def output_count(self, num_points: int | None, shapes: int = 1) -> int:
+        """The points to decode for each of `shapes` shapes. Without `num_points`, as many as in training."""
+        decoder = self.network.decoder
         count = decoder.num_points if num_points is None else num_points
-        if not isinstance(count, Integral) or not 1 <= count <= MAX_OUTPUT_POINTS // max(len(batch), 1):
+        if not isinstance(count, Integral) or not 1 <= int(count) <= MAX_OUTPUT_POINTS // max(shapes, 1):
             raise UserError(
                 f"num_points must be a whole number from 1 to {MAX_OUTPUT_POINTS:,}, not {count}."
             )
         if decoder.fixed_count and count != decoder.num_points:
             raise UserError(refusal(decoder.num_points))
-        points = self._decode(batch, np.int32(count), check_seeds(seed, len(batch))).numpy()
-        return points if latent.ndim == 2 else points[0]
+        return int(count)
 
     def reconstruct(self, points: Any, num_points: int | None = None, seed: Any = 0) -> np.ndarray:
         """`num_points` float64 points on the shape of `(N, C)` or `(B, N, C)` points, in their frame."""

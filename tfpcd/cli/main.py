@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import tfpcd
 from tfpcd import api, process
-from tfpcd.errors import Stopped, UserError, did_you_mean
+from tfpcd.errors import FilesFailed, Stopped, UserError, did_you_mean
+from tfpcd.signals import raising_stops
 
 
 def _usage() -> str:
-    commands = "\n".join(f"  {name:<13}{summary}" for name, (_, summary) in api.COMMANDS.items())
+    commands = "\n".join(f"  {name:<13}{summary}" for name, summary in api.COMMANDS.items())
     return (
         f"usage: tfpcd COMMAND [options]\n\n{commands}\n\n`tfpcd COMMAND --help` lists a command's options."
     )
@@ -23,7 +24,15 @@ def _run(command: str, words: Sequence[str]) -> None:
     function = getattr(api, command)
     arguments, as_json = parse(command, function, words)
     process.tune()
-    result = function(**arguments)
+    try:
+        with raising_stops():
+            result = function(**arguments)
+    except FilesFailed as error:
+        if as_json:
+            print(json.dumps(error.result))
+        elif error.result["files"]:  # The failures follow as the error's message.
+            print_result({name: value for name, value in error.result.items() if name != "failed"})
+        raise
     if as_json:
         print(json.dumps(result))
     else:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tfpcd.errors import UserError
-from tfpcd.files import PathLike, check_free
+from tfpcd.files import PathLike, check_file, protect_inputs
 from tfpcd.io.formats import MESH_WRITABLE, READABLE, WRITABLE, suffix_of
 from tfpcd.io.listing import shape_files, tell_skipped
 from tfpcd.io.trees import list_tree
@@ -38,15 +38,7 @@ def check_writable(path: PathLike, overwrite: bool = False, mesh: bool = False) 
         raise UserError(f"Cannot write {path}: its extension is not one of {' '.join(sorted(writable))}.")
     if path.name.lower().endswith(_COPC):
         raise UserError(f"Cannot write {path}: the COPC index is not written. Name it .laz, without .copc.")
-    try:
-        if path.is_dir():
-            raise UserError(f"Cannot write {path}: it is a folder.")
-        check_free(path, overwrite)
-        parent = next(folder for folder in path.absolute().parents if folder.exists())
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
-    if not parent.is_dir() or not os.access(parent, os.W_OK):
-        raise UserError(f"Cannot write {path}: {parent} is not a folder that you can write to.")
+    check_file(path, overwrite)
 
 
 def pair_outputs(
@@ -74,15 +66,14 @@ def pair_outputs(
     else:
         pairs = [(source, output / _output_name(name, mesh)) for source, name in sources]
 
-    originals = {_identity(source) for source, _ in pairs}
     claimed: dict[str, Path] = {}
     for source, target in pairs:
-        if target.exists() and _identity(target) in originals:
-            raise UserError(f"{target} is an input, and would be written over. Choose another output.")
         key = str(target).casefold()  # Windows and macOS take names that differ in case for one file.
         if key in claimed:
             raise UserError(f"{claimed[key]} and {source} would both be written to {target}.")
         claimed[key] = source
+    protect_inputs([source for source, _ in pairs], [target for _, target in pairs])
+    for _, target in pairs:
         check_writable(target, overwrite, mesh)
     return pairs
 
@@ -94,14 +85,6 @@ def _output_name(name: Path, mesh: bool) -> Path:
     if suffix_of(name) in (MESH_WRITABLE if mesh else WRITABLE):
         return name
     return name.with_name(name.name[: -len(suffix_of(name))] + ".ply")
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    return status.st_dev, status.st_ino
 
 
 def _sources(path: Path) -> list[tuple[Path, Path]]:

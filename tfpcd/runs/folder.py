@@ -13,7 +13,7 @@ import filelock
 
 from tfpcd.config import PRETRAINED, Config, dump_config, flatten, load_config, read_settings
 from tfpcd.errors import UserError
-from tfpcd.files import PARTIAL_PREFIX, PathLike, atomic
+from tfpcd.files import PARTIAL_PREFIX, PathLike, write_json, write_text
 
 FORMAT_VERSION = 3
 _SHIPPED = Path(__file__).parents[1] / "surface" / PRETRAINED
@@ -44,13 +44,16 @@ class Run:
     def results(self) -> Path:
         return self.path / "results.json"
 
+    @property
+    def files(self) -> list[Path]:
+        """What loading the run reads."""
+        return [self.path / "run.json", self.path / "config.yaml", self.checkpoint]
+
     def create(self) -> None:
         """Writes the files that make the folder a run. It is filled in place, as it may be a mount point."""
         manifest = {"format_version": FORMAT_VERSION, "channels": self.channels, "data": self.fingerprint}
-        texts = {"run.json": json.dumps(manifest, indent=1) + "\n", "config.yaml": dump_config(self.config)}
-        for name, text in texts.items():
-            with atomic(self.path / name) as draft:
-                draft.write_text(text, encoding="utf-8")
+        write_json(self.path / "run.json", manifest)
+        write_text(self.path / "config.yaml", dump_config(self.config))
 
     def upgrade(self) -> None:
         """Marks a run of an older format as one of today's, before it gets a checkpoint of today's."""

@@ -1,12 +1,13 @@
 """Writing SavedModels."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import tensorflow as tf
 
 from tfpcd.errors import UserError
-from tfpcd.files import atomic
+from tfpcd.files import atomic, check_folder
 from tfpcd.serving.checking import check_saved_model, write_warmup
 from tfpcd.serving.limits import Limits
 from tfpcd.task import Trained
@@ -26,6 +27,7 @@ def export_model(model: Trained, folder: Path, limits: Limits | None = None) -> 
     if folder.is_file() or (folder / "saved_model.pb").exists():
         what = "a file" if folder.is_file() else "a SavedModel"
         raise UserError(f"{folder} is {what}. Give --output the folder that holds the versions.")
+    check_folder(folder)
     limits = with_defaults(limits or Limits(), model)
     try:
         samples, signatures = model.samples(limits), model.signatures(limits)
@@ -43,6 +45,17 @@ def export_model(model: Trained, folder: Path, limits: Limits | None = None) -> 
             write_warmup(draft, samples)
     except UserError as error:
         raise UserError(f"The SavedModel of {model.run.path} was not written: {error}") from None
-    except OSError as error:
-        raise UserError(f"Cannot write {target}: {error.strerror}.") from None
+    except (OSError, tf.errors.OpError) as error:
+        if cause := write_failure(error, folder):
+            raise UserError(f"Cannot write {target}: {cause}.") from None
+        raise
     return target
+
+
+def write_failure(error: OSError | tf.errors.OpError, folder: Path) -> str | None:
+    """Why the system refused to write in `folder`, or None if `error` is about something else."""
+    if isinstance(error, OSError):
+        return error.strerror or str(error)
+    # TensorFlow's messages have the form "path; cause".
+    found = re.search(rf"{re.escape(folder.name)}[^;\n]*; ([\w /]+)", error.message)
+    return found[1].strip() if found else None

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfpcd.config import flatten
 from tfpcd.errors import UserError
-from tfpcd.files import PathLike, atomic
+from tfpcd.files import PathLike, write_json
 from tfpcd.runs.checkpoint import read_checkpoint
 from tfpcd.runs.folder import Run, open_run
 from tfpcd.sweeps.grids import Sweep, Trial
@@ -60,8 +60,7 @@ def read_json(path: Path) -> dict[str, Any]:
 def write_manifest(folder: Path, sweep: Sweep, trials: Sequence[Trial], errors: Mapping[str, str]) -> None:
     runs = [{"name": trial.name, "labels": trial.labels, "error": errors.get(trial.name)} for trial in trials]
     manifest = {"format_version": FORMAT_VERSION, "report": sweep.report, "runs": runs}
-    with atomic(folder / MANIFEST) as draft:
-        draft.write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    write_json(folder / MANIFEST, manifest)
 
 
 def read_study(sources: Sequence[PathLike]) -> Study:

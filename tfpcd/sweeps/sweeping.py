@@ -1,11 +1,9 @@
 """Working through a sweep. Each command is a process of its own, so its memory and failures end with it."""
 
 import json
-import signal
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -15,9 +13,10 @@ import filelock
 
 from tfpcd.config import dump_config
 from tfpcd.errors import UserError
-from tfpcd.files import atomic
+from tfpcd.files import check_folder, write_json
 from tfpcd.progress import notice
 from tfpcd.runs.folder import existing_run
+from tfpcd.signals import raising_stops
 from tfpcd.sweeps import records
 from tfpcd.sweeps.grids import Sweep, Trial
 
@@ -41,12 +40,13 @@ def run_sweep(sweep: Sweep, trials: Sequence[Trial], folder: Path) -> dict[str, 
     taken = folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*"))
     if taken and not (folder / records.MANIFEST).exists():
         raise UserError(f"{folder} exists and is not a sweep's folder. Choose another --output.")
+    check_folder(folder)
     errors: dict[str, str] = {}
     with _claimed(folder):
         trained = [is_trained(trial, folder) for trial in trials]
         records.write_manifest(folder, sweep, trials, errors)
         for number, (trial, done) in enumerate(zip(trials, trained, strict=True), 1):
-            notice(f"Run {number} of {len(trials)}: {trial.name}" + " (trained already)" * done)
+            notice(f"Run {number} of {len(trials)}: {trial.name}" + (" (trained already)" if done else ""))
             try:
                 if not done:
                     _train(trial, folder / trial.name)
@@ -66,9 +66,7 @@ def _claimed(folder: Path) -> Iterator[None]:
             stack.enter_context(filelock.FileLock(folder / ".lock", timeout=0))
         except filelock.Timeout:
             raise UserError(f"Another sweep is running in {folder}.") from None
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            stack.callback(signal.signal, signal.SIGTERM, before)
+        stack.enter_context(raising_stops())
         yield
 
 
@@ -88,8 +86,7 @@ def _follow_up(sweep: Sweep, trial: Trial, run: Path) -> None:
         path = run / records.EVALUATIONS / f"{name}.json"
         if not path.exists() or records.read_json(path).get("options") != options:
             scores = _command(["evaluate", subject], data | options)
-            with atomic(path) as draft:
-                draft.write_text(json.dumps({**scores, "options": options}, indent=1), encoding="utf-8")
+            write_json(path, {**scores, "options": options})
     if sweep.examples and trial.first and not (run / records.CLOUDS).exists():
         _command(["evaluate", subject], data | {"clouds": str(run / records.CLOUDS)})
     if sweep.noise and trial.first and not (run / records.NOISE).exists():
@@ -108,10 +105,11 @@ def _command(words: Sequence[str], options: Mapping[str, Any]) -> dict[str, Any]
                 for line in child.stderr or ():
                     notice(f"  {line.rstrip()}")
                     last = line.strip() or last
-            except KeyboardInterrupt:
+            except KeyboardInterrupt as stop:
                 child.terminate()
                 child.communicate()
-                raise KeyboardInterrupt("Stopped. The same command goes on from there.") from None
+                stop.args = ("Stopped. The same command goes on from there.",)
+                raise
         if child.returncode < 0:
             raise UserError(f"tfpcd {words[0]} was ended by signal {-child.returncode}.")
         if child.returncode:

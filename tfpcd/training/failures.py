@@ -8,6 +8,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from tfpcd.errors import UserError
+from tfpcd.serving.export import write_failure
 
 _LOST_WORKER = (
     tf.errors.UnavailableError,
@@ -23,14 +24,12 @@ def explained_failures(folder: Path) -> Iterator[None]:
     goes_on = "The last checkpoint is whole, and the same command goes on from there."
     try:
         yield
-    except OSError as error:
-        raise UserError(f"Cannot write the run {folder}: {error.strerror or error}. {goes_on}") from None
-    except tf.errors.OpError as error:
+    except (OSError, tf.errors.OpError) as error:
         # tf.data hands on what Python raised as text.
-        if raised := re.search(r"UserError: (.*)", error.message):
+        if raised := re.search(r"UserError: (.*)", str(error)):
             raise UserError(raised[1]) from None
-        if unwritten := re.search(rf"{re.escape(str(folder))}[^;\n]*; ([\w /]+)", error.message):
-            raise UserError(f"Cannot write the run {folder}: {unwritten[1].strip()}. {goes_on}") from None
+        if cause := write_failure(error, folder):
+            raise UserError(f"Cannot write the run {folder}: {cause}. {goes_on}") from None
         if isinstance(error, tf.errors.ResourceExhaustedError):
             raise UserError(
                 "A step does not fit in memory. Lower train.batch_size, in a new --output."

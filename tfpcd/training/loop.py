@@ -14,10 +14,10 @@ from tfpcd.errors import Stopped, UserError
 from tfpcd.progress import progress_bar
 from tfpcd.runs.checkpoint import Checkpoint, Progress, values_of, write_checkpoint
 from tfpcd.runs.folder import Run
+from tfpcd.signals import collecting_stops
 from tfpcd.task import Examples, Task
 from tfpcd.training.batches import held_out_batches, steps_per_epoch, training_batches
 from tfpcd.training.optimizers import learning_rate, make_optimizer, named_state
-from tfpcd.training.signals import collecting_stops
 from tfpcd.training.step import make_step
 from tfpcd.training.strategy import in_cluster, is_chief
 from tfpcd.training.summaries import Summaries
@@ -84,8 +84,13 @@ class Trainer:
                 "Try a lower train.learning_rate, in a new --output."
             ) from None
         if signals:  # It came during the last step.
-            raise Stopped(signals[0], self.progress.step)
+            raise self._stopped(signals)
         return self.progress
+
+    def _stopped(self, signals: list[int]) -> Stopped:
+        """The list is empty if the signal went to another worker."""
+        message = f"Stopped after step {self.progress.step}. The same command goes on from there."
+        return Stopped(signals[0] if signals else signal.SIGTERM, message)
 
     def _summaries(self) -> AbstractContextManager[Summaries | None]:
         if not self.chief:
@@ -125,7 +130,7 @@ class Trainer:
                     self._save()
                     saved = now
                 if stop:
-                    raise Stopped(signals[0] if signals else signal.SIGTERM, progress.step)
+                    raise self._stopped(signals)
                 ticked = time.monotonic()
 
     def _end_epoch(self, epoch: int, summaries: Summaries | None) -> None:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from tfpcd.files import atomic
+from tfpcd.files import write_json
 from tfpcd.serving.export import export_model
 from tfpcd.task import Scoring
 from tfpcd.training.loop import Trainer
@@ -16,9 +16,7 @@ def finish_run(trainer: Trainer) -> dict[str, Any]:
     """The content of the run's results.json, with whole paths. It is made first if the run has none."""
     run = trainer.run
     if not run.results.exists():
-        text = json.dumps(_score_and_export(trainer), indent=1) + "\n"
-        with atomic(run.results) as draft:
-            draft.write_text(text, encoding="utf-8")
+        write_json(run.results, _score_and_export(trainer))
     results = json.loads(run.results.read_bytes())
     return results | {
         key: str(run.path / results[key]) for key in ("picture", "saved_model") if key in results

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from tfpcd.errors import UserError
 from tfpcd.progress import notice
-from tfpcd.training.signals import handling_stops
+from tfpcd.signals import handling_stops
 
 
 def choose_strategy() -> tf.distribute.Strategy:

@@ -1,13 +1,11 @@
-"""`sweep`, `report` and `noise`."""
+"""`sweep` and `report`."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from tfpcd.errors import UserError
-from tfpcd.files import check_output
-
-_MOST_CHANNELS = 16
+from tfpcd.files import check_folder
 
 
 def sweep(
@@ -43,7 +41,7 @@ def sweep(
     changes = {key: value for key, value in (("seeds", seeds), ("grid", grid)) if value is not None}
     plan = load_sweep(config, short, changes)
     trials = expand(plan, overrides)
-    folder = Path(output or Path("runs", Path(config).stem + "-short" * short))
+    folder = Path(output or Path("runs", Path(config).stem + ("-short" if short else "")))
     if dry_run:
         rows = [
             {"run": trial.name, "epochs": trial.config.train.epochs, "trained": is_trained(trial, folder)}
@@ -78,66 +76,5 @@ def report(runs: list[str], *, output: str | None = None, overwrite: bool = Fals
     folder = Path(output or Path(runs[0] if len(runs) == 1 else "", "report"))
     if folder.is_file():
         raise UserError(f"{folder} is a file, and a report is a folder. Choose another --output.")
+    check_folder(folder)
     return write_report(read_study(runs), folder, overwrite)
-
-
-def noise(
-    run: str,
-    overrides: Mapping[str, Any] | None = None,
-    *,
-    output: str | None = None,
-    input: str | None = None,
-    shape: int = 0,
-    channels: int = 5,
-    seed: int = 0,
-    overwrite: bool = False,
-) -> dict[str, Any]:
-    """Draws what each channel of a decoder's noise does alone, and what the first few do together.
-
-    Args:
-        run: The run folder. Its decoder must be noise_append, noise_add or noise_learn.
-        overrides: Data settings that differ from the run's, such as `{"data.path": "other"}`.
-        output: The PNG to write. Without it, noise.png in the run folder.
-        input: A cloud or mesh to encode. Without it, a test shape of the run.
-        shape: The number of that test shape.
-        channels: How many channels to draw: for noise_learn those of highest variance, otherwise the first.
-        seed: Seed of the noise.
-        overwrite: Replace the picture if it exists.
-
-    Returns:
-        Each channel's number and standard deviation, and the picture.
-    """
-    from tfpcd.autoencoder.inputs import read_input, up_axis
-    from tfpcd.autoencoder.noise_channels import study_noise
-    from tfpcd.autoencoder.trained import TrainedAutoEncoder
-    from tfpcd.evaluation import examples_for
-    from tfpcd.figures.charts import draw_overlays
-    from tfpcd.sweeps.records import NOISE
-    from tfpcd.tasks import load_as
-    from tfpcd.training.batches import held_out_example
-
-    if not 1 <= channels <= _MOST_CHANNELS:
-        raise UserError(f"channels must be from 1 to {_MOST_CHANNELS}, not {channels}.")
-    model = load_as(TrainedAutoEncoder, run)
-    picture = output or model.run.path / NOISE
-    check_output(picture, (".png",), overwrite)
-    if input:
-        points, _ = read_input(input, model.run)
-    else:
-        examples = examples_for(model.run, overrides)
-        tests = examples.split.test
-        if not 0 <= shape < len(tests):
-            raise UserError(f"shape must be the number of one of the {len(tests)} test shapes, not {shape}.")
-        points = held_out_example(examples, tests[shape])["input"]
-    latent, center, scale = model.encode(points)
-    rows, alone, together = study_noise(model, latent, channels, seed)
-    titled = [
-        {
-            f"channel {row['channel']}, σ {row['deviation']:.2g}": one
-            for row, one in zip(rows, alone, strict=True)
-        },
-        {f"first {count} together": one for count, one in enumerate(together, 1)},
-    ]
-    faint = (points[:: 1 + len(points) // 4096, :3] - center) / scale
-    draw_overlays(picture, titled, faint, up_axis(model.run.config.data))
-    return {"channels": rows, "picture": str(picture)}

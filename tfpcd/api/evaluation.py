@@ -1,10 +1,10 @@
-"""`evaluate` and `reconstruct`."""
+"""`evaluate`."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from tfpcd.files import check_output
+from tfpcd.files import check_output, protect_inputs
 
 
 def evaluate(
@@ -47,6 +47,8 @@ def evaluate(
     from tfpcd.task import Scoring, Trained
     from tfpcd.tasks import load_as
 
+    model = load_as(Trained, run)
+    protect_inputs(model.run.files, [picture, clouds])
     options = Scoring(
         picture=Path(picture) if picture else None,
         clouds=Path(clouds) if clouds else None,
@@ -54,42 +56,4 @@ def evaluate(
         emd=emd,
         baselines=baseline_methods() if baselines else {},
     )
-    return evaluate_split(load_as(Trained, run), overrides, split, options)
-
-
-def reconstruct(
-    inputs: list[str],
-    *,
-    model: str,
-    output: str,
-    num_points: int | None = None,
-    seed: int = 0,
-    overwrite: bool = False,
-) -> dict[str, Any]:
-    """Auto-encodes files to any number of points, each in its own frame.
-
-    Args:
-        inputs: Clouds, meshes or folders of them. A mesh is sampled by area.
-        model: The run folder.
-        output: A file for one input, or a folder.
-        num_points: Points in each output. Without it, as many as in training.
-        seed: Seed of the decoder's noise.
-        overwrite: Replace outputs that exist.
-    """
-    from tfpcd.io import pair_outputs, write_cloud
-    from tfpcd.progress import track
-
-    pairs = pair_outputs(inputs, output, overwrite)
-
-    from tfpcd.autoencoder.inputs import read_input
-    from tfpcd.autoencoder.trained import TrainedAutoEncoder
-    from tfpcd.geometry.cloud import Cloud
-    from tfpcd.tasks import load_as
-
-    trained, files = load_as(TrainedAutoEncoder, model), []
-    for source, target in track(pairs, "Reconstructing", len(pairs)):
-        points, cloud = read_input(source, trained.run)
-        decoded = trained.reconstruct(points, num_points, seed)
-        write_cloud(target, Cloud(decoded, metadata=cloud.metadata), overwrite=overwrite)
-        files.append({"input": str(source), "output": str(target), "points": len(decoded)})
-    return {"files": files}
+    return evaluate_split(model, overrides, split, options)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from tfpcd.errors import Stopped
+
 
 @contextmanager
 def handling_stops(handler: Any) -> Iterator[None]:
@@ -30,3 +32,14 @@ def collecting_stops() -> Iterator[list[int]]:
 
     with handling_stops(collect):
         yield received
+
+
+@contextmanager
+def raising_stops() -> Iterator[None]:
+    """Turns either signal into `Stopped`, on whose way out drafts are deleted and child processes ended."""
+
+    def stop(number: int, _: object) -> None:
+        raise Stopped(number)
+
+    with handling_stops(stop):
+        yield

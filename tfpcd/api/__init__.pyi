@@ -1,0 +1,15 @@
+from .anomaly_detection import anomalies as anomalies
+from .comparison import compare as compare
+from .evaluation import evaluate as evaluate
+from .latents import encode as encode
+from .latents import interpolate as interpolate
+from .noise_channels import noise as noise
+from .preparation import prepare as prepare
+from .reconstruction import reconstruct as reconstruct
+from .serving import export as export
+from .sweeps import report as report
+from .sweeps import sweep as sweep
+from .training import train as train
+from .upsampling import upsample as upsample
+
+COMMANDS: dict[str, str]
