@@ -59,7 +59,6 @@ def test_encode_refuses_before_it_writes(model, clouds, tmp_path):
             api.encode([first], model=model, **options)
 
 
-
 def test_interpolation_runs_from_one_reconstruction_to_the_other(model, clouds, tmp_path):
     a, b, _ = clouds
     options = {"model": model, "output": tmp_path / "out", "steps": 3, "num_points": 40, "seed": 2}

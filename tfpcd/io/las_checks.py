@@ -79,7 +79,8 @@ def _has_more(file: BinaryIO, header: laspy.LasHeader, chunks: list[tuple[int, i
     """Whether the header's points end before the last chunk does. These chunks do not state their counts."""
     count = header.point_count - sum(points for points, _ in chunks[:-1])
     length = chunks[-1][1]
-    if length <= header.point_format.size + _SPARE_BYTES or count > _MAX_CHECKED_POINTS:
+    is_confirmed = header.number_of_points_by_return.sum() == header.point_count
+    if is_confirmed or length <= header.point_format.size + _SPARE_BYTES or count > _MAX_CHECKED_POINTS:
         return False
     if count <= 0:
         return True

@@ -19,7 +19,11 @@ from tfpcd.io.table import COMMENT, END_COMMENT, MISSING, Form, Kind, as_text, h
 
 HEAD_BYTES = 1 << 16
 _HEAD_LINES, _VOTING_LINES = 200, 20
-_NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+# A cell on a line of its own. A comma needs a digit after it: in `1, 2, 3` the commas separate.
+_NUMBER = re.compile(
+    r'^"?[-+]?(?:(?:\d+(?:\.\d*|,\d+)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)"?$', re.I | re.M
+)
+_COMMENT = re.compile(rf"\s*{COMMENT}")
 _CODE = re.compile(r"0\d+$|0[xX]|\d+[-:/]\d")  # As in `007`, `0x1F` and dates.
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _RASTER = re.compile(r"\s*(ncols\s+\d|cols:\s*\d|DSAA\s*$)", re.IGNORECASE)  # ESRI, GRASS and Surfer.
@@ -58,7 +62,7 @@ def find_layout(data: bytes | memoryview, given: Sequence[str] | None = None) ->
     lines = [line.decode(errors="surrogateescape").rstrip("\r\n") for line in raw[:_HEAD_LINES]]
     if any(map(_RASTER.match, lines)):
         raise ValueError("it is a raster of heights. Convert it to points, as with: gdal_translate -of XYZ")
-    filled = {i: line for i, line in enumerate(lines) if line.strip(" \t,;|") and not _is_comment(line)}
+    filled = {i: line for i, line in enumerate(lines) if line.strip(" \t,;|") and not _COMMENT.match(line)}
     delimiter = _delimiter(list(filled.values())[-_VOTING_LINES:])
     cells = {index: _split(line, delimiter) for index, line in filled.items()}
     width = Counter(len(row) for row in cells.values() if _numbers(row) >= 3).most_common(1)[0][0]
@@ -80,21 +84,18 @@ def find_layout(data: bytes | memoryview, given: Sequence[str] | None = None) ->
     return Layout(form, bom + sum(map(len, raw[:start])), names, blank, lines[:start])
 
 
-def _is_comment(line: str) -> bool:
-    return bool(re.match(rf"\s*{COMMENT}", line))
-
-
 def _split(line: str, delimiter: str) -> Row:
     """The line's cells, with their quotes."""
     if delimiter == " ":
         return re.findall(r"[^ \t]+", re.split(END_COMMENT, line)[0])
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(delimiter)]
     mark = re.escape(delimiter)
     return [cell.strip() for cell in re.findall(rf'( *"(?:[^"]|"")*+" *|[^{mark}]*){mark}', line + delimiter)]
 
 
 def _numbers(row: Row) -> int:
-    # In `1, 2, 3` the commas separate. They are not decimal marks.
-    return sum(bool(_NUMBER.fullmatch(cell.strip('"'))) and cell[-1] != "," for cell in row)
+    return len(_NUMBER.findall("\n".join(row)))
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -197,7 +198,7 @@ def _kind(name: str, cells: Row, quotes_mean_text: bool) -> Kind:
 def _decimal(coordinates: Row, numbers: Row, delimiter: str) -> str:
     """The decimal mark of the coordinates or, if those are whole, of the other numbers."""
     for cells in (coordinates, numbers):
-        marked = [cell.strip('"') for cell in cells if _numbers([cell]) and re.search("[.,]", cell)]
+        marked = [cell.strip('"') for cell in _NUMBER.findall("\n".join(cells)) if "." in cell or "," in cell]
         if not marked:
             continue
         mark = "," if any("," in cell for cell in marked) else "."
