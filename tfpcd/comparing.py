@@ -106,7 +106,7 @@ class Pair(NamedTuple):
         return Cloud(reference.frame.from_metric(judged.points), attributes, metadata)
 
 
-def read_pair(a: str, b: str, for_aligning: bool) -> Pair:
+def read_pair(a: str, b: str, for_aligning: bool, columns: str | None = None) -> Pair:
     """Reads two files into one metric frame.
 
     A file without a CRS is taken to share the other's, unless it is about to be aligned from somewhere else.
@@ -114,7 +114,7 @@ def read_pair(a: str, b: str, for_aligning: bool) -> Pair:
     Raises:
         UserError: A file cannot be read, a mesh has no area, or the files' CRSs differ.
     """
-    paths, shapes = (a, b), (io.read_shape(a), io.read_shape(b))
+    paths, shapes = (a, b), (io.read_shape(a, columns), io.read_shape(b, columns))
     systems = [crs_of(shape) for shape in shapes]
     if not same_crs(*shapes):
         first, second = (crs.name for crs in systems if crs)

@@ -113,7 +113,7 @@ def in_a_child(setup, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["compare big.npy in/z.npy --error_cloud new/e.las", "export run --output new/model"]
+    "line", ["compare big.npy in/z.npy --error_cloud new/e.laz", "export run --output new/model"]
 )
 def test_a_disk_that_fills_up_gives_a_message_and_leaves_nothing(run, line):
     np.save("big.npy", np.random.default_rng(0).random((5000, 3)))

@@ -22,6 +22,7 @@ def compare(
     picture: str | None = None,
     up: Literal["x", "y", "z"] | None = None,
     error_cloud: str | None = None,
+    columns: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Measure a cloud against a cloud or a mesh, in the files' own units.
@@ -40,6 +41,7 @@ def compare(
         up: The axis that points up in the picture. By default y, or the thin axis of a flat scan.
         error_cloud: A file to write A to, coloured by error, with an attribute "error". Against a mesh, the
             error is negative behind the surface.
+        columns: The names of the columns of text files, such as id,x,y,z.
         overwrite: Replace those files if they exist.
 
     Returns:
@@ -67,7 +69,7 @@ def compare(
     if error_cloud:
         io.check_writable(error_cloud, overwrite)
 
-    pair = read_pair(a, b, for_aligning=align)
+    pair = read_pair(a, b, for_aligning=align, columns=columns)
     radius = radius or pair.reference.default_radius()
     judged, reference, _ = pair = pair.aligned(seed) if align else pair
     truth = reference.sample(mesh_points or len(judged.points), seed)

@@ -1,8 +1,10 @@
 """Writing LAS and LAZ files, through laspy, with what it leaves undone of the ASPRS specification."""
 
 import copy
+import io
 import struct
 from pathlib import Path
+from typing import BinaryIO
 
 import laspy
 import numpy as np
@@ -52,10 +54,16 @@ def write(path: Path, cloud: Cloud) -> list[str]:
         notes.append("the waveforms were not copied")
     _drop_ranges(header)
     try:
-        written = _write_points(path, header, cloud.points, columns)
+        if path.suffix.lower() == ".laz":
+            # lazrs would turn a full disk or an interrupt during a write into an error of its own.
+            buffer = io.BytesIO()
+            _write_points(buffer, header, cloud.points, columns, compress=True)
+            path.write_bytes(buffer.getbuffer())
+        else:
+            with path.open("w+b") as file:
+                _write_points(file, header, cloud.points, columns, compress=False)
     except (laspy.LaspyException, OverflowError) as error:
         raise ValueError(str(error)) from error
-    _write_legacy_counts(path, written)
     return notes
 
 
@@ -107,10 +115,9 @@ def _drop_ranges(header: laspy.LasHeader) -> None:
 
 
 def _write_points(
-    path: Path, header: laspy.LasHeader, points: np.ndarray, columns: Columns
-) -> laspy.LasHeader:
-    """Returns the header as it was written, with its counts."""
-    with laspy.open(path, "w", header=header, do_compress=path.suffix.lower() == ".laz") as writer:
+    file: BinaryIO, header: laspy.LasHeader, points: np.ndarray, columns: Columns, compress: bool
+) -> None:
+    with laspy.open(file, "w", header=header, do_compress=compress, closefd=False) as writer:
         for rows in records.chunks(len(points), _CHUNK_POINTS):
             chunk = laspy.PackedPointRecord.zeros(rows.stop - rows.start, writer.header.point_format)
             for axis, name in enumerate("XYZ"):
@@ -121,12 +128,11 @@ def _write_points(
             writer.write_points(chunk)
         if header.evlrs:
             writer.write_evlrs(header.evlrs)
-    return writer.header
+    _write_legacy_counts(file, writer.header)
 
 
-def _write_legacy_counts(path: Path, header: laspy.LasHeader) -> None:
+def _write_legacy_counts(file: BinaryIO, header: laspy.LasHeader) -> None:
     """Older programs read the older point formats of LAS 1.4 by these counts, which laspy leaves at 0."""
     if header.version.minor >= 4 and header.point_format.id < 6 and header.point_count < 2**32:
-        with path.open("r+b") as file:
-            file.seek(_LEGACY_COUNTS_AT)
-            file.write(struct.pack("<6I", header.point_count, *header.number_of_points_by_return[:5]))
+        file.seek(_LEGACY_COUNTS_AT)
+        file.write(struct.pack("<6I", header.point_count, *header.number_of_points_by_return[:5]))

@@ -44,13 +44,11 @@ def write_cloud(path: files.PathLike, cloud: Cloud | np.ndarray, overwrite: bool
 @contextmanager
 def writing_to(path: Path) -> Iterator[Path]:
     """Yields the draft that becomes `path`, and turns a failure into a `UserError` that names the file."""
-    try:
-        with files.atomic(path) as draft, np.errstate(all="ignore"):
+    with files.explained_write(path), files.atomic(path) as draft, np.errstate(all="ignore"):
+        try:
             yield draft
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
-    except ValueError as error:
-        raise UserError(f"Cannot write {path}: {str(error).rstrip('.')}.") from error
+        except ValueError as error:
+            raise UserError(f"Cannot write {path}: {str(error).rstrip('.')}.") from error
 
 
 def check_finite(points: np.ndarray) -> None:
