@@ -131,3 +131,9 @@ def test_different_crss_are_refused():
 def test_bad_options(option):
     with pytest.raises(UserError, match=f"{next(iter(option))} must|a.jpg: it must be a .png"):
         api.compare("lifted.npy", "grid.npy", **option)
+
+
+def test_columns_name_those_of_a_text_file(tmp_path):
+    (tmp_path / "a.csv").write_text("1,0.25,0.5,0.5\n2,0.5,0.25,0.5\n")
+    (tmp_path / "b.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    assert api.compare(tmp_path / "a.csv", tmp_path / "b.obj", columns="id,x,y,z")["max"] == 0.5

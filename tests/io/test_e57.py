@@ -52,6 +52,8 @@ def grey(values, top):
 def test_colours_are_scaled_by_each_scans_limits(tmp_path):
     alone = read_cloud(write_e57(tmp_path / "a.e57", grey([0.2, 1], 1)))
     assert alone.attributes["color"].tolist() == [[51] * 3, [255] * 3]
+    past = read_cloud(write_e57(tmp_path / "c.e57", grey([9, 60_000], 255)))
+    assert past.attributes["color"][:, 0].tolist() == [9, 60_000]
     mixed = read_cloud(write_e57(tmp_path / "b.e57", grey([51, 255], 255), grey([819, 4095], 4095)))
     assert (mixed.attributes["color"][:, 0] / 257).tolist() == [51, 255, 51, 255]
     assert "sensors" not in mixed.metadata

@@ -16,6 +16,7 @@ OTHERS = {
     "weights.bin": RNG.normal(size=400).astype("<f4").tobytes(),
     "indices.bin": np.arange(400, dtype="<u4").tobytes(),
     "doubles.bin": RNG.random(400).tobytes(),
+    "whole doubles.bin": np.arange(400.0).tobytes(),
     "noise.bin": RNG.bytes(1600),
     "text.bin": b"1.5 2.5 3.5 4.5\n" * 100,
     "zeros.bin": bytes(1600),

@@ -27,6 +27,7 @@ SAVED_AS = {
     "pandas": "0,1,2\n1.5,-2.25,3.0\n5000000.001,5.0,6.5\n",
     "viewer": "Points_m_XYZ:0,Points_m_XYZ:1,Points_m_XYZ:2\n1.5,-2.25,3\n5000000.001,5,6.5\n",
     "one unit in three spellings": "x (m),y [metres],z_m\n1.5,-2.25,3\n5000000.001,5,6.5\n",
+    "quoted units": '"x (US ft)","y (US ft)","z (US ft)"\n1.5,-2.25,3\n5000000.001,5,6.5\n',
     "remark": "# The values are x y z in metres\n1.5 -2.25 3\n5000000.001 5 6.5\n",
     "survey": "Northing,Easting,Elevation\n-2.25,1.5,3\n5,5000000.001,6.5\n",
 }
@@ -110,6 +111,7 @@ def test_points_that_are_not_finite_are_dropped_and_told(make, capsys):
         ("x,y,z\nm,m,ft\n1,2,3\n", "different units"),
         ("lon,lat,height_ft\n1,2,3\n", "different units"),
         ('x,y,z,n\n1,2,3,"a\n4,5,6,b\n', "closing quote"),
+        ('x,y,z,n\n1,2,3,"\n4,5,6,"\n', "closing quote"),
         ("nan nan nan\n", "none of its 1 points"),
         ("3\n1 2 3\n4 5 6\n", "promises 3 points, but the file holds 2"),
         ("1 2 3\n".encode("utf-16"), "UTF-16"),

@@ -127,7 +127,8 @@ def _color(node: Any, fields: Columns) -> np.ndarray:
 def _limits(node: Any, group: str, name: str, fields: Columns) -> _Limits:
     """The limits that the scan states for a field, or else the smallest usual range that holds it."""
     low, high = _number(node, f"{group}/{name}Minimum"), _number(node, f"{group}/{name}Maximum")
-    if low is not None and high is not None and low < high:
+    # Some writers state 0 to 255 for any colours.
+    if low is not None and high is not None and low < high and fields[name].max(initial=0) < 2 * high - low:
         return _Limits(low, high)
     field = _prototype(node)[name]
     if type(field).__name__ == "IntegerNode" and field.maximum() < 2**16:

@@ -41,7 +41,7 @@ def starts_like_a_frame(name: str, head: bytes) -> bool:
     width = len(_FIELDS[suffix_of(name)])
     rows = np.frombuffer(head, "<f4", len(head) // (4 * width) * width).reshape(-1, width)
     with np.errstate(invalid="ignore"):
-        return _are_returns(rows) and bool((np.abs(rows[:, :3]) > _SHORTEST_RANGE).any())
+        return _are_returns(rows) and bool((np.abs(rows[:, :2]) > _SHORTEST_RANGE).any(axis=0).all())
 
 
 def _are_returns(rows: np.ndarray) -> bool:

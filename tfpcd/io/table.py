@@ -18,6 +18,8 @@ MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
 # What starts a comment. `#N/A` is a missing number and, after a row's first value, `#ff8000` is a colour.
 COMMENT = r"(?:#(?!N/A)|//)"
 END_COMMENT = rf"[ \t](?!#[0-9a-fA-F]{{6}}\b){COMMENT}"
+# Quotes around this are two stray ones, such as ditto marks, and not a value that has line breaks.
+ROW_IN_TEXT = re.compile(rb"\n[ \t]*(?:[-+]?[\d.]++[ \t,;|]++){3}")
 
 _TYPES = {"float": pa.float64(), "text": pa.string()}
 _QUOTED = re.compile(rb'"(?<![^\s,;|]")(?:[^"]|"")*+"(?![^\s,;|])')
@@ -74,7 +76,16 @@ def read_table(body: bytes | memoryview, form: Form) -> list[np.ndarray]:
 
 def hide_quoted(data: bytes) -> bytes:
     """Puts stand-ins for the spaces, line breaks and comment signs within quoted values."""
-    return _QUOTED.sub(lambda match: match[0].translate(_HIDE), data) if b'"' in data else data
+
+    def hide(match: re.Match[bytes]) -> bytes:
+        return match[0] if ROW_IN_TEXT.search(match[0]) else match[0].translate(_HIDE)
+
+    return _QUOTED.sub(hide, data) if b'"' in data else data
+
+
+def show_quoted(text: str) -> str:
+    """The inverse of `hide_quoted`."""
+    return text.translate(_SHOW)
 
 
 def as_text(cell: bytes) -> str:
@@ -157,7 +168,7 @@ def _parse_or_explain(body: bytes, form: Form) -> pa.Table:
     line = form.first_line + filled[min(int(row[1]), len(filled)) - 1]
     if count := re.search(r"Expected (\d+) columns, got (\d+)", message):
         raise ValueError(f"line {line} has {count[2]} values where {count[1]} are expected")
-    value = message.partition("invalid value '")[2][:-1].translate(_SHOW)
+    value = show_quoted(message.partition("invalid value '")[2][:-1])
     raise ValueError(f"line {line} has {value[:40]!r} where a number such as 1234{form.decimal}5 is expected")
 
 

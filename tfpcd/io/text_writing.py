@@ -10,7 +10,7 @@ from tfpcd.geometry.crs import LONGITUDE_LATITUDE
 from tfpcd.io.attributes import Columns, flatten, is_number, only_numbers, with_8_bit_color
 from tfpcd.io.names import AXES, standard_names
 from tfpcd.io.records import one_word_names
-from tfpcd.io.table import write_rows
+from tfpcd.io.table import ROW_IN_TEXT, write_rows
 from tfpcd.io.unnamed import MAX_UNNAMED, may_start_with_ids, name_columns
 from tfpcd.tables import guard_formula
 
@@ -73,8 +73,10 @@ def _cells(values: np.ndarray) -> np.ndarray:
 
 
 def _guarded(text: str) -> str:
-    if _CONTROL.search(text):
-        raise ValueError(f"its text {text[:40]!r} has control characters")
+    if _CONTROL.search(text) or ROW_IN_TEXT.search(text.encode()):
+        raise ValueError(
+            f"its text {text[:40]!r} has control characters, or a line that would read as a point"
+        )
     return guard_formula(text)
 
 

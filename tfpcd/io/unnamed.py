@@ -42,7 +42,7 @@ def may_start_with_ids(columns: Columns) -> bool:
     first, *others = (values[:_SAMPLE_ROWS] for values in list(columns.values())[:4])
     if not _is_whole(first):
         return False
-    counts_up = len(first) > 3 and (np.diff(first) > 0).all()
+    counts_up = len(first) > 3 and (np.diff(columns["x"]) > 0).all()
     are_distinct = len(first) > 1 and len(np.unique(first)) == len(first)
     return bool(counts_up or (are_distinct and not _is_whole(others[0])) or not any(map(_is_whole, others)))
 
