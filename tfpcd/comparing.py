@@ -7,7 +7,7 @@ import numpy as np
 
 from tfpcd import alignment, io, metrics
 from tfpcd.errors import UserError
-from tfpcd.geometry.cloud import Cloud, Mesh
+from tfpcd.geometry.cloud import Cloud, Mesh, coordinates_of
 from tfpcd.geometry.crs import crs_of, same_crs
 from tfpcd.geometry.metric import MetricFrame, metric_frame
 from tfpcd.geometry.sampling import sample_surface
@@ -124,7 +124,7 @@ def read_pair(a: str, b: str, for_aligning: bool, columns: str | None = None) ->
         )
     leading = 0 if systems[0] and not systems[1] else 1
     frames = [_frame(paths[leading], shapes[leading])] * 2
-    if for_aligning and not systems[1 - leading] and _lie_apart(*map(_coordinates, shapes)):
+    if for_aligning and not systems[1 - leading] and _lie_apart(*map(coordinates_of, shapes)):
         frames[1 - leading] = _frame(paths[1 - leading], shapes[1 - leading])
 
     judged, reference = map(_side, paths, shapes, frames)
@@ -132,16 +132,12 @@ def read_pair(a: str, b: str, for_aligning: bool, columns: str | None = None) ->
 
 
 def _side(path: str, shape: Cloud | Mesh, frame: MetricFrame) -> Side:
-    side = Side(path, shape, frame, frame.to_metric(_coordinates(shape)))
+    side = Side(path, shape, frame, frame.to_metric(coordinates_of(shape)))
     try:
         side.sample(1, seed=0)  # A mesh with no area is refused here, where its name is known.
     except UserError as error:
         raise UserError(f"{path}: {error}.") from error
     return side
-
-
-def _coordinates(shape: Cloud | Mesh) -> np.ndarray:
-    return shape.vertices if isinstance(shape, Mesh) else shape.points
 
 
 def _frame(path: str, shape: Cloud | Mesh) -> MetricFrame:

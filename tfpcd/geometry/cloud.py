@@ -77,3 +77,8 @@ class Mesh:
             self.colors = np.asarray(self.colors)
             if self.colors.shape != self.vertices.shape:
                 raise UserError(f"colors must have shape {self.vertices.shape}, not {self.colors.shape}.")
+
+
+def coordinates_of(shape: Cloud | Mesh) -> np.ndarray:
+    """A cloud's points, or a mesh's vertices."""
+    return shape.points if isinstance(shape, Cloud) else shape.vertices

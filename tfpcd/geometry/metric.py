@@ -6,7 +6,7 @@ from math import isclose
 import numpy as np
 
 from tfpcd.errors import UserError
-from tfpcd.geometry.cloud import Cloud, Mesh
+from tfpcd.geometry.cloud import Cloud, Mesh, coordinates_of
 from tfpcd.geometry.crs import METRE, crs_of
 from tfpcd.geometry.degrees import in_range_of_degrees, is_plainly_degrees, sample_of
 
@@ -67,7 +67,7 @@ def metric_frame(shape: Cloud | Mesh) -> MetricFrame:
     Raises:
         UserError: The shape has no CRS, but its x and y are plainly degrees.
     """
-    points = sample_of(shape.points if isinstance(shape, Cloud) else shape.vertices)
+    points = sample_of(coordinates_of(shape))
     crs = crs_of(shape)
     if not len(points):
         return MetricFrame()

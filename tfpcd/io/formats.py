@@ -19,11 +19,27 @@ FRAMES = frozenset((".bin", ".pcd.bin"))
 # The readers of these also take names for the columns.
 TABLES = TEXT | {".npy"}
 
-_BOTH = {".ply": "ply", ".pcd": "pcd", ".npy": "npy"} | dict.fromkeys(FRAMES, "lidar")
-_WRITERS = _BOTH | dict.fromkeys(TEXT, "text_writing") | dict.fromkeys(LAS, "las_writing")
-_READERS = _BOTH | dict.fromkeys(TEXT, "text") | dict.fromkeys(LAS, "las")
-_READERS |= {".e57": "e57", ".ptx": "ptx", ".off": "off", ".obj": "obj"}
-_READERS |= dict.fromkeys((".stl", ".glb", ".gltf"), "scenes")
+_READERS = {
+    ".ply": "ply",
+    ".pcd": "pcd",
+    ".npy": "npy",
+    ".e57": "e57",
+    ".ptx": "ptx",
+    ".off": "off",
+    ".obj": "obj",
+    **dict.fromkeys((".stl", ".glb", ".gltf"), "scenes"),
+    **dict.fromkeys(TEXT, "text"),
+    **dict.fromkeys(LAS, "las"),
+    **dict.fromkeys(FRAMES, "lidar"),
+}
+_WRITERS = {
+    ".ply": "ply_writing",
+    ".pcd": "pcd_writing",
+    ".npy": "npy",
+    **dict.fromkeys(TEXT, "text_writing"),
+    **dict.fromkeys(LAS, "las_writing"),
+    **dict.fromkeys(FRAMES, "lidar"),
+}
 
 READABLE = frozenset(_READERS)
 WRITABLE = frozenset(_WRITERS)

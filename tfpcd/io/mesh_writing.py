@@ -7,7 +7,7 @@ import numpy as np
 from tfpcd import files, progress
 from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Cloud, Mesh
-from tfpcd.io import ply
+from tfpcd.io import ply_writing
 from tfpcd.io.attributes import has_color, standardize, with_8_bit_color
 from tfpcd.io.formats import suffix_of
 from tfpcd.io.paths import check_writable
@@ -77,7 +77,7 @@ def _checked(mesh: Mesh, notes: list[str]) -> Mesh:
 
 def _write_ply(path: Path, mesh: Mesh) -> None:
     attributes = {} if mesh.colors is None else {"color": mesh.colors}
-    ply.write(path, Cloud(mesh.vertices, attributes, mesh.metadata), mesh.faces)
+    ply_writing.write(path, Cloud(mesh.vertices, attributes, mesh.metadata), mesh.faces)
 
 
 def _write_obj(path: Path, mesh: Mesh) -> None:

@@ -1,4 +1,7 @@
-"""PCL's PCD files: read in all three encodings and all versions, written in binary."""
+"""Reading PCL's PCD files, in all three encodings and all versions.
+
+The parser is our own because pypcd4 rounds ASCII map coordinates, and accepts files that are cut off.
+"""
 
 import math
 import re
@@ -8,18 +11,15 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import records
-from tfpcd.io.attributes import Columns, fits, has_color, has_group, only_numbers, with_8_bit_color
+from tfpcd.io.attributes import Columns, fits
 from tfpcd.io.formats import Contents
 from tfpcd.io.names import AXES, free_name
-from tfpcd.io.precision import fits_float32
 
 _TYPES = {"f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"}
 _MAX_HEADER_LINES = 1000
-_NO_VIEWPOINT = "0 0 0 1 0 0 0"
-_NORMALS = ("normal_x", "normal_y", "normal_z")
-_PACKED = ("rgb", "rgba")
+NO_VIEWPOINT = "0 0 0 1 0 0 0"
+PACKED = ("rgb", "rgba")
 _MAX_COUNT = 1 << 16
 _MAX_LZF_RATIO = 100  # Three bytes of LZF stand for at most 264.
 
@@ -48,7 +48,7 @@ def read(path: Path) -> Contents:
 
 def _viewpoint(header: dict[str, list[str]]) -> dict[str, Any]:
     """PCL writes a position of zero for any cloud, so that counts only for a sensor's own grid."""
-    words = header.get("VIEWPOINT", _NO_VIEWPOINT.split())
+    words = header.get("VIEWPOINT", NO_VIEWPOINT.split())
     try:
         position = np.array(words, np.float64).reshape(1, 7)[:, :3]
     except ValueError:
@@ -116,7 +116,7 @@ def _read_ascii(file: BinaryIO, dtype: np.dtype, count: int, line: int) -> Colum
         column, values = np.stack(values[:width], axis=1) if width > 1 else values[0], values[width:]
         if name.lower() in AXES:  # They keep all their digits: writers declare float32 and then print more.
             columns[name] = column
-        elif name.lower() in _PACKED and fits(np.nan_to_num(column), -(2**31), 2**32):
+        elif name.lower() in PACKED and fits(np.nan_to_num(column), -(2**31), 2**32):
             # PCL prints the bits as an integer even for TYPE F, and others print `nan` for a missing point.
             columns[name] = np.nan_to_num(column).astype(np.int64).astype(np.uint32)
         else:
@@ -151,7 +151,7 @@ def _read_compressed(file: BinaryIO, dtype: np.dtype, count: int) -> Columns:
 def _unpack_color(columns: Columns) -> Columns:
     result = {}
     for name, values in columns.items():
-        if name.lower() in _PACKED and values.ndim == 1 and values.itemsize == 4:
+        if name.lower() in PACKED and values.ndim == 1 and values.itemsize == 4:
             channels = values[:, None].view(np.uint8)
             result["color"] = np.stack([channels[:, 2], channels[:, 1], channels[:, 0]], axis=1)
             if name.lower() == "rgba":
@@ -159,72 +159,3 @@ def _unpack_color(columns: Columns) -> Columns:
         else:
             result[name] = values
     return result
-
-
-def write(path: Path, cloud: Cloud) -> list[str]:
-    notes: list[str] = []
-    attributes = only_numbers(cloud.attributes, notes)
-    if cloud.metadata.get("format") != ".pcd":
-        attributes = with_8_bit_color(attributes, notes)
-    extras = _pcl_fields(records.one_word_names(attributes, notes, reserved=_PACKED))
-    axes = dict(zip(AXES, cloud.points.T, strict=True))
-    axis_type = np.dtype("<f4" if fits_float32(cloud) else "<f8")
-    columns = axes | extras
-    types = dict.fromkeys(axes, axis_type) | {name: records.storage_type(v) for name, v in extras.items()}
-    if cloud.metadata.get("format") != ".pcd":
-        types |= _pcl_types(extras)
-    types |= {name: np.dtype("<f4") for name in extras if name in _NORMALS}
-    header: dict[str, list] = {
-        "VERSION": ["0.7"],
-        "FIELDS": list(columns),
-        "SIZE": [dtype.itemsize for dtype in types.values()],
-        "TYPE": [dtype.kind.upper() for dtype in types.values()],
-        "COUNT": [math.prod(values.shape[1:]) for values in columns.values()],
-        "WIDTH": [len(cloud)],
-        "HEIGHT": [1],
-        "VIEWPOINT": _viewpoint_of(cloud),
-        "POINTS": [len(cloud)],
-        "DATA": ["binary"],
-    }
-    with path.open("wb") as file:
-        file.write("".join(f"{key} {' '.join(map(str, words))}\n" for key, words in header.items()).encode())
-        records.write_records(file, columns, types)
-    return notes
-
-
-def _viewpoint_of(cloud: Cloud) -> list[str]:
-    """The sensor's position, if there is just one, and the orientation that a PCD source had."""
-    sensors = np.ravel(cloud.metadata.get("sensors", ())).astype(np.float64)
-    position = [
-        np.format_float_positional(v, trim="-") for v in (sensors if len(sensors) == 3 else np.zeros(3))
-    ]
-    return position + cloud.metadata.get("viewpoint", _NO_VIEWPOINT).split()[3:]
-
-
-def _pcl_types(fields: Columns) -> dict[str, np.dtype]:
-    """PCL fills a field of its point types only from a field of the very same type."""
-    types: dict[str, np.dtype] = {}
-    for name in fields.keys() & {"intensity", "curvature", "range"}:
-        if fields[name].dtype.kind == "f" or fits(fields[name], -(2**24), 2**24):
-            types[name] = np.dtype("<f4")
-    if "label" in fields and fits(fields["label"], 0, 2**32 - 1):
-        types["label"] = np.dtype("<u4")
-    return types
-
-
-def _pcl_fields(attributes: Columns) -> Columns:
-    """Names and packs colours and normals as PCL does."""
-    colored = has_color(attributes) and attributes["color"].dtype == np.uint8
-    with_alpha = colored and np.ndim(attributes.get("alpha", 0)) == 1 and fits(attributes["alpha"], 0, 255)
-    fields: Columns = {}
-    for name, values in attributes.items():
-        if name == "color" and colored:
-            packed = np.zeros((len(values), 4), np.uint8)
-            packed[:, 2::-1], packed[:, 3] = values, attributes["alpha"] if with_alpha else 0
-            fields["rgba" if with_alpha else "rgb"] = packed.view("<u4" if with_alpha else "<f4")[:, 0]
-        elif name in ("color", "normal") and has_group(attributes, name):
-            parts = ("red", "green", "blue") if name == "color" else _NORMALS
-            fields |= zip(parts, values.T, strict=True)
-        elif not (name == "alpha" and with_alpha):
-            fields[name] = values
-    return fields

@@ -1,4 +1,7 @@
-"""PLY files: read in ASCII and both byte orders, written in little-endian binary."""
+"""Reading PLY files, in ASCII and both byte orders.
+
+The parser is our own because trimesh rounds ASCII map coordinates, and accepts files that are cut off.
+"""
 
 import re
 import struct
@@ -8,17 +11,16 @@ from typing import BinaryIO
 
 import numpy as np
 
-from tfpcd.geometry.cloud import Cloud
 from tfpcd.io import records
-from tfpcd.io.attributes import Columns, flatten, only_numbers, with_8_bit_color
+from tfpcd.io.attributes import Columns
 from tfpcd.io.formats import Contents
 from tfpcd.io.names import AXES, standard_names
 from tfpcd.io.polygons import by_size, parse_polygons, triangulate
-from tfpcd.io.precision import coordinate_type
 
-_NAMES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint"}
-_NAMES |= {"f4": "float", "f8": "double"}
-_TYPES = {name: code for code, name in _NAMES.items()} | {np.dtype(c).name: c for c in (*_NAMES, "i8", "u8")}
+TYPE_NAMES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint"}
+TYPE_NAMES |= {"f4": "float", "f8": "double"}
+_TYPES = {name: code for code, name in TYPE_NAMES.items()}
+_TYPES |= {np.dtype(code).name: code for code in (*TYPE_NAMES, "i8", "u8")}
 _ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _CORNERS = ("vertex_indices", "vertex_index")
 _TABLES = ("vertex", "camera")
@@ -225,25 +227,3 @@ def _unpack(data: bytes, element: _Element, count: int) -> tuple[dict[str, list]
                 take(dtype, take(element.lengths[name], 1)[0]) if is_list else take(dtype, 1)[0]
             )
     return fields, offset
-
-
-def write(path: Path, cloud: Cloud, faces: np.ndarray | None = None) -> list[str]:
-    notes: list[str] = []
-    attributes = only_numbers(cloud.attributes, notes)
-    if cloud.metadata.get("format") != ".ply":  # Most viewers show only 8-bit colours.
-        attributes = with_8_bit_color(attributes, notes)
-    extras = records.one_word_names(flatten(attributes), notes)
-    axes, axis_type = dict(zip(AXES, cloud.points.T, strict=True)), coordinate_type(cloud)
-    types = dict.fromkeys(axes, axis_type) | {name: records.storage_type(v) for name, v in extras.items()}
-    types = {name: dtype if dtype.str[1:] in _NAMES else np.dtype("<f8") for name, dtype in types.items()}
-    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(cloud)}"]
-    header += [f"property {_NAMES[dtype.str[1:]]} {name}" for name, dtype in types.items()]
-    if faces is not None:
-        header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
-    with path.open("wb") as file:
-        file.write("\n".join([*header, "end_header\n"]).encode())
-        records.write_records(file, axes | extras, types)
-        if faces is not None:
-            columns = {"length": np.broadcast_to(3, len(faces)), "corners": faces}
-            records.write_records(file, columns, {"length": np.dtype("u1"), "corners": np.dtype("<i4")})
-    return notes + records.rounding_notes(extras)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tfpcd.geometry.cloud import Cloud, Mesh
+from tfpcd.geometry.cloud import Cloud, Mesh, coordinates_of
 from tfpcd.geometry.crs import crs_of
 from tfpcd.geometry.degrees import is_plainly_degrees
 from tfpcd.io.records import bounds, chunks
@@ -29,7 +29,7 @@ def float32_is_enough(points: np.ndarray) -> bool:
 
 def fits_float32(shape: Cloud | Mesh) -> bool:
     """Whether float32 is exact, or enough for the shape's units. For degrees it is never enough."""
-    points = shape.points if isinstance(shape, Cloud) else shape.vertices
+    points = coordinates_of(shape)
     return float32_is_exact(points) or (float32_is_enough(points) and not in_degrees(shape))
 
 
@@ -37,11 +37,11 @@ def in_degrees(shape: Cloud | Mesh) -> bool:
     """Whether x and y are longitude and latitude, by the shape's CRS or else by their look."""
     if crs := crs_of(shape):
         return crs.kind == "geographic"
-    return is_plainly_degrees(shape.points if isinstance(shape, Cloud) else shape.vertices)
+    return is_plainly_degrees(coordinates_of(shape))
 
 
 def coordinate_type(shape: Cloud | Mesh) -> np.dtype:
     """float32 if it is exact, or if the source had it and it still fits. Otherwise float64."""
-    points = shape.points if isinstance(shape, Cloud) else shape.vertices
+    points = coordinates_of(shape)
     single = fits_float32(shape) if shape.metadata.get("float32") else float32_is_exact(points)
     return np.dtype("<f4" if single else "<f8")
