@@ -19,6 +19,7 @@ from tfpcd.losses import chamfer_distance
 
 ANY_SIZE = [tf.TensorSpec([None, None, 3])] * 2
 SIZES = [(1, 256, 256), (1, 257, 1023), (64, 256, 256), (7, 777, 3001), (64, 300, 1100), (1, 16384, 4097)]
+LARGE = [(32, 1024, 1024), (8, 4096, 4096), (8, 16384, 16384), (1, 200_000, 200_000), (1, 10**6, 10**6)]
 
 
 def kd_tree(a, b):
@@ -65,6 +66,15 @@ def main():
     pair, fixed = clouds(32, 1024, 1024), with_gradient(chamfer_distance)
     ms = race(on(pair, tfpcd=fixed, pykdtree=with_gradient(kd_tree), graphics_xla=xla), rounds=4, repeats=5)
     print("32 x 1024 x 1024:", ", ".join(f"{k} {v:.1f} ms ({v / ms['tfpcd']:.1f}x)" for k, v in ms.items()))
+
+    for size in LARGE:
+        ms = race(
+            on(clouds(*size), tfpcd=ours, pykdtree=with_gradient(kd_tree)),
+            rounds=1,
+            repeats=3,
+            clock=time.process_time,
+        )
+        print(" x ".join(map(str, size)), "in CPU ms:", ", ".join(f"{k} {v:.1f}" for k, v in ms.items()))
 
     print("batch x N x M: first call at that size, tfpcd, tensorflow-graphics, the same under XLA (ms)")
     for size in SIZES:

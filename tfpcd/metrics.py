@@ -5,7 +5,7 @@ import numpy as np
 from tfpcd.errors import UserError
 from tfpcd.geometry.closest import closest_on_mesh
 from tfpcd.geometry.cloud import Mesh
-from tfpcd.geometry.neighbours import distinct, nearest, spatial_order
+from tfpcd.geometry.neighbours import distinct, nearest, nearest_one
 from tfpcd.geometry.sides import signed_distances
 
 EMD_LIMIT = 8192
@@ -48,10 +48,7 @@ def check_radius(radius: float) -> None:
 
 def cloud_distances(points: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The `(N,)` distance from each of `points[N, 3]` to the nearest of `other[M, 3]`."""
-    other, points = _checked(other, "other"), _checked(points, "points")
-    order, distances = spatial_order(points), np.empty(len(points))
-    distances[order] = nearest(other.take(spatial_order(other), 0), points.take(order, 0))[0][:, 0]
-    return distances
+    return nearest_one(_checked(other, "other"), _checked(points, "points"))[0]
 
 
 def surface_distances(points: np.ndarray, mesh: Mesh, *, signed: bool = False) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike, atomic
@@ -10,7 +10,11 @@ from tfpcd.files import PathLike, atomic
 
 @contextmanager
 def new_figure(
-    path: PathLike, width: float, height: float, dpi: int = 110, layout: str | None = "constrained"
+    path: PathLike,
+    width: float,
+    height: float,
+    dpi: int = 110,
+    layout: Literal["constrained"] | None = "constrained",
 ) -> Iterator[Any]:
     """Yields a figure of that size in inches, and then writes it as a PNG. Its text is never read as TeX."""
     import matplotlib

@@ -46,7 +46,7 @@ def draw_clouds(
         for row, row_values in zip(rows, values or [None] * len(rows), strict=True)
     ]
     errors = [cell_errors for row in cells for _, cell_errors in row if cell_errors is not None]
-    scale = ColourScale.of(np.concatenate(errors or [[]]))
+    scale = ColourScale.of(np.concatenate(errors or [np.empty(0)]))
 
     columns = max(len(row) for row in rows)
     side = int(np.clip(1600 / max(columns, len(rows)), 240, 720))

@@ -47,6 +47,15 @@ def nearest(reference: np.ndarray, queries: np.ndarray, k: int = 1) -> tuple[np.
     return Tree(reference, k).nearest(queries)
 
 
+def nearest_one(reference: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`nearest` for `k = 1`, as `(Q,)` arrays. It sorts both clouds in space, which pays for large ones."""
+    rows, order = spatial_order(reference), spatial_order(queries)
+    found_distances, found = nearest(reference.take(rows, 0), queries.take(order, 0))
+    distances, indices = np.empty(len(queries)), np.empty(len(queries), np.int64)
+    distances[order], indices[order] = found_distances[:, 0], rows.take(found[:, 0])
+    return distances, indices
+
+
 def spatial_order(points: np.ndarray) -> np.ndarray:
     """The rows of `(N, 3)` points by cell of a coarse grid. In that order a large search stays in cache."""
     cells = np.zeros(len(points), np.uint16)

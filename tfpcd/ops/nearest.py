@@ -1,4 +1,4 @@
-"""The index of each point's nearest neighbour in another cloud, by brute force.
+"""The index of each point's nearest neighbour in another cloud.
 
 Shapes: B clouds, N queries, M references, D coordinates.
 """
@@ -7,6 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfpcd.ops.tree import tree_is_at_hand, tree_search
 from tfpcd.ops.xla import compiling, kernel
 
 # The CPU kernel has one shape, so it compiles once: rows of queries against a chunk of references.
@@ -15,6 +16,10 @@ _ROWS, _QUERIES, _CHUNK = 32, 256, 1024
 # finds both. Five bits confuse only distances that agree to 4e-6.
 _BLOCK = 32
 _TINY = 64 * 64
+# A KD-tree costs about as much for each point of the two clouds as the kernel does for this many pairs.
+_PAIRS_A_TREE_POINT = 2000
+# With more coordinates than this, a KD-tree rules too little out.
+_MOST_TREE_DIMENSIONS = 3
 
 
 def nearest_index(queries: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
@@ -32,10 +37,17 @@ def nearest_index(queries: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
         return _broadcast(queries, references)
     if tf.config.get_visible_devices("GPU"):
         return fused_search(queries, references)
-    pairs = tf.cast(tf.shape(queries)[1], tf.int64) * tf.cast(tf.shape(references)[1], tf.int64)
-    return tf.cond(
-        pairs <= _TINY, lambda: _broadcast(queries, references), lambda: tiled_search(queries, references)
-    )
+    n, m = (tf.shape(points, tf.int64)[1] for points in (queries, references))
+
+    def brute_force() -> tf.Tensor:
+        return tf.cond(
+            n * m <= _TINY, lambda: _broadcast(queries, references), lambda: tiled_search(queries, references)
+        )
+
+    if queries.shape[-1] > _MOST_TREE_DIMENSIONS:
+        return brute_force()
+    is_large = n * m > _PAIRS_A_TREE_POINT * (n + m)
+    return tf.cond(is_large & tree_is_at_hand(), lambda: tree_search(queries, references), brute_force)
 
 
 def _broadcast(queries: tf.Tensor, references: tf.Tensor) -> tf.Tensor:

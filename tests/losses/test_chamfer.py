@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from scipy.spatial.distance import cdist
 
-from tfpcd.losses import ChamferLoss, chamfer_distance
+from tfpcd import metrics
+from tfpcd.losses import ChamferLoss, chamfer_distance, density_aware_chamfer, point_distances
+from tfpcd.ops import tree
 
 
 def brute_force(a, b, squared=True, bidirectional=True):
@@ -140,3 +143,51 @@ def test_the_keras_loss_is_the_batch_mean_and_ignores_extra_channels():
     target, output = clouds((4, 50, 6), (4, 60, 3))
     expected = np.mean([brute_force(t[:, :3], o)[0] for t, o in zip(target, output, strict=True)])
     assert float(ChamferLoss()(target, output)) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.fixture
+def tree_calls(monkeypatch):
+    calls, search = [], tree.nearest_one
+    monkeypatch.setattr(tree, "nearest_one", lambda *pair: calls.append(len(pair)) or search(*pair))
+    return calls
+
+
+def test_large_clouds_go_to_a_tree_and_keep_their_padding_and_gradients(tree_calls):
+    a, b = clouds((2, 4500, 3), (2, 4200, 3))
+    a[0, 300:], b[0, 200:], b[1, 7] = np.nan, 0, np.inf
+    value, da, db = with_gradients(a, b, a_lengths=[300, 4500], b_lengths=[200, 4200])
+    assert_matches([value[0], da[0, :300], db[0, :200]], brute_force(a[0, :300], b[0, :200]))
+    assert np.isnan(value[1]) and len(tree_calls) == 4
+
+
+def test_a_saved_graph_takes_large_clouds_without_calling_python(tmp_path, tree_calls):
+    a, b = map(tf.constant, clouds((4500, 3), (4200, 3)))
+    expected = metrics.compare_clouds(a, b, 1)["chamfer"]
+    module = tf.Module()
+    module.distance = tf.function(chamfer_distance).get_concrete_function(*[tf.TensorSpec([None, 3])] * 2)
+    assert float(module.distance(a, b)) == pytest.approx(expected, rel=1e-5) and len(tree_calls) == 2
+    tf.saved_model.save(module, tmp_path)
+    loaded = tf.saved_model.load(tmp_path).distance(a, b)
+    assert float(loaded) == pytest.approx(expected, rel=1e-5) and len(tree_calls) == 2
+
+
+@pytest.mark.parametrize("squared", [True, False])
+def test_point_distances_are_exact_and_zero_for_padding(squared):
+    a, b = clouds((2, 40, 3), (30, 3))
+    a[1, 25:] = np.nan
+    expected = np.nan_to_num([cdist(cloud, b[:20]).min(1) ** (1 + squared) for cloud in a])
+    distances = point_distances(a, b, a_lengths=[40, 25], b_lengths=20, squared=squared)
+    np.testing.assert_allclose(distances, expected, rtol=1e-5)
+
+
+def test_density_aware_chamfer_follows_its_definition_whatever_the_padding_holds():
+    def one_way(x, y):
+        squares = cdist(x, y, "sqeuclidean")
+        sharing = np.bincount(squares.argmin(1))[squares.argmin(1)]
+        return np.mean(1 - np.exp(-3 * squares.min(1)) * len(x) / len(y) / sharing)
+
+    a, b = clouds((2, 60, 3), (2, 50, 3))
+    a[1, 35:] = np.nan
+    pairs = [(a[0], b[0, :20]), (a[1, :35], b[1])]
+    value = density_aware_chamfer(a, b, a_lengths=[60, 35], b_lengths=[20, 50], alpha=3)
+    np.testing.assert_allclose(value, [(one_way(x, y) + one_way(y, x)) / 2 for x, y in pairs], rtol=1e-5)
