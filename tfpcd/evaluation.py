@@ -1,12 +1,16 @@
 """Scoring a trained model of any kind, on shapes that it has not trained on."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
-from tfpcd.config import PRETRAINED, flatten, load_config
+from tfpcd.config import PRETRAINED, DataConfig, flatten, load_config
+from tfpcd.datasets import Roster
 from tfpcd.errors import UserError
 from tfpcd.geometry.baselines import midpoint_upsample
+from tfpcd.progress import notice
 from tfpcd.runs.folder import Run
 from tfpcd.surface.trained import TrainedUpsampler
 from tfpcd.task import Baseline, Scoring, Trained
@@ -14,18 +18,42 @@ from tfpcd.tasks import load_as, task_for
 
 
 def examples_for(run: Run, overrides: Mapping[str, Any] | None = None) -> Any:
-    """The examples of the run's config, with other data settings if `overrides` has any."""
-    task = task_for(load_config(run.config, overrides))
+    """The examples of the run's config, with other data settings if `overrides` has any.
+
+    Whatever the settings, and under whatever name, a shape that the run has seen keeps its side of the split.
+    """
+    # The `up` of a run on generated shapes says nothing about files.
+    upright = {} if run.config.data.path else {"data.up": DataConfig().up}
+    task = task_for(load_config(run.config, upright | flatten(overrides or {})))
     for name in flatten(overrides or {}):
         if not name.startswith("data."):
             raise UserError(f"{name} belongs to training. Only data settings can differ from the run's.")
-    task.refuse_unused_settings(run.config)
-    examples = task.examples()
+    task.refuse_unused_settings(load_config(run.config, upright))
+    examples = task.examples(_roster_of(run, task.config.data.path))
     if examples.channels != run.channels:
         raise UserError(
             f"The data has {examples.channels} channels a point, and {run.path} takes {run.channels}."
         )
     return examples
+
+
+def _roster_of(run: Run, path: str | None) -> Roster | None:
+    """The run's split. Format 2 stored none, so it is drawn again from the same data, if that is found."""
+    if run.roster.exists():
+        return Roster.load(run.roster)
+    own_path = run.config.data.path
+    for place in dict.fromkeys([own_path, path]):
+        with suppress(UserError):
+            examples = task_for(load_config(run.config, {"data.path": place})).examples()
+            if examples.fingerprint == run.fingerprint or own_path is None:
+                return examples.roster()
+    if path == own_path and Path(str(path)).exists():
+        raise UserError(
+            f"{path} has changed since {run.path} was trained, and that run does not record which shapes it "
+            "trained on. Give --data.path the data as it was, or shapes that the run has never seen."
+        )
+    notice(f"{run.path} does not record its training shapes, so it cannot tell whether these are among them.")
+    return None
 
 
 def evaluate_split(

@@ -4,7 +4,7 @@ import numpy as np
 
 from tfpcd.errors import UserError
 from tfpcd.geometry.closest import closest_on_mesh
-from tfpcd.geometry.cloud import Mesh
+from tfpcd.geometry.cloud import Mesh, finite_points
 from tfpcd.geometry.neighbours import distinct, nearest, nearest_one
 from tfpcd.geometry.sides import signed_distances
 
@@ -22,7 +22,10 @@ def compare_clouds(prediction: np.ndarray, truth: np.ndarray, radius: float) -> 
         `coverage`: The fraction of the truth within `radius` of the prediction.
         `f_score`: The harmonic mean of those two.
     """
-    prediction, truth = _checked(prediction, "prediction"), _checked(truth, "truth")
+    prediction, truth = (
+        finite_points(prediction, "prediction", fewest=1),
+        finite_points(truth, "truth", fewest=1),
+    )
     return score_distances(cloud_distances(prediction, truth), cloud_distances(truth, prediction), radius)
 
 
@@ -48,7 +51,8 @@ def check_radius(radius: float) -> None:
 
 def cloud_distances(points: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The `(N,)` distance from each of `points[N, 3]` to the nearest of `other[M, 3]`."""
-    return nearest_one(_checked(other, "other"), _checked(points, "points"))[0]
+    other, points = finite_points(other, "other", fewest=1), finite_points(points, "points", fewest=1)
+    return nearest_one(other, points)[0]
 
 
 def surface_distances(points: np.ndarray, mesh: Mesh, *, signed: bool = False) -> np.ndarray:
@@ -56,7 +60,7 @@ def surface_distances(points: np.ndarray, mesh: Mesh, *, signed: bool = False) -
 
     If `signed`, it is negative inside a closed mesh, and behind the faces of an open one.
     """
-    points = _checked(points, "points")
+    points = finite_points(points, "points", fewest=1)
     if signed:
         return signed_distances(points, mesh)
     return np.linalg.norm(points - closest_on_mesh(mesh, points).points, axis=1)
@@ -79,7 +83,7 @@ def earth_movers(a: np.ndarray, b: np.ndarray) -> float:
     from scipy.optimize import linear_sum_assignment
     from scipy.spatial.distance import cdist
 
-    a, b = _checked(a, "a"), _checked(b, "b")
+    a, b = finite_points(a, "a", fewest=1), finite_points(b, "b", fewest=1)
     if len(a) != len(b):
         raise UserError(
             f"The Earth Mover's distance needs clouds of one size, not {len(a):,} and {len(b):,}."
@@ -96,17 +100,8 @@ def resampling_floor(points: np.ndarray) -> float:
     It is twice the mean squared distance from each distinct point to its nearest other point. That holds
     for independent samples; for evenly spread points it is too high.
     """
-    points = _checked(points, "points")
+    points = finite_points(points, "points", fewest=1)
     points = points[distinct(points)[0]]
     if len(points) < 2:
         return 0.0
     return float(2 * np.square(nearest(points, points, 2)[0][:, 1]).mean())
-
-
-def _checked(points: np.ndarray, name: str) -> np.ndarray:
-    points = np.ascontiguousarray(points, dtype=np.float64)
-    if points.ndim != 2 or points.shape[1] != 3 or len(points) == 0:
-        raise UserError(f"{name} must have shape (N, 3) with N at least 1, not {points.shape}.")
-    if not np.isfinite(points).all():
-        raise UserError(f"{name} holds coordinates that are not finite.")
-    return points

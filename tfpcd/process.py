@@ -11,6 +11,8 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
+from tfpcd.devices import gpu_notice
+
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
@@ -26,6 +28,11 @@ def keep_freed_memory() -> None:
 def use_wide_vectors() -> None:
     """Lets XLA use AVX-512 where the processor has it. It must come before TensorFlow is imported."""
     os.environ["XLA_FLAGS"] = f"--xla_cpu_prefer_vector_width=512 {os.environ.get('XLA_FLAGS', '')}"
+
+
+def grow_gpu_memory() -> None:
+    """Makes TensorFlow take a GPU's memory as it needs it, instead of all at once."""
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 
 class _QuietLoader(SourceFileLoader):
@@ -56,6 +63,8 @@ class _QuietLoader(SourceFileLoader):
                 gc.enable()
         for name in ("tensorflow", "absl"):
             logging.getLogger(name).setLevel(logging.ERROR)
+        if message := gpu_notice(sys.modules[self.name]):  # In place of the messages that were hidden.
+            print(message, file=sys.stderr)
 
 
 def import_tensorflow_quietly() -> None:
@@ -68,4 +77,5 @@ def tune() -> None:
     """All of these settings. A script of your own gets the commands' speed by calling this first."""
     keep_freed_memory()
     use_wide_vectors()
+    grow_gpu_memory()
     import_tensorflow_quietly()

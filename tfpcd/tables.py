@@ -10,6 +10,13 @@ from tfpcd.files import PathLike, atomic
 Row = Mapping[str, Any]
 
 _FORMULA = re.compile(r"'*(\s*[=+@-]|[\t\r])")
+# Distances and losses between shapes of unit size, which are too small to read as they are.
+_SHOWN_TIMES_A_THOUSAND = ("chamfer", "floor", "hd", "emd", "loss")
+
+
+def shown_factor(name: str) -> int:
+    """What a table multiplies the score `name` by. Its last word decides, as in `std_chamfer`."""
+    return 1000 if name.rsplit("_", 1)[-1] in _SHOWN_TIMES_A_THOUSAND else 1
 
 
 def write_csv(path: PathLike, rows: Sequence[Row]) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfpcd.config import Config, flatten
-from tfpcd.datasets import Split
+from tfpcd.datasets import Roster, Split
 from tfpcd.errors import UserError
 from tfpcd.runs.checkpoint import Progress, assign, read_checkpoint
 from tfpcd.runs.folder import Run
@@ -50,6 +50,9 @@ class Examples(Protocol):
 
     def draw(self, index: int, rng: np.random.Generator, step: int | None) -> Example:
         """A fresh example of shape `index`, for a training step or, with None, for scoring."""
+
+    def roster(self) -> Roster:
+        """The shapes behind `split`, as the run will remember them."""
 
 
 @dataclass(frozen=True)
@@ -131,8 +134,8 @@ class Task(ABC):
         """The settings under `data` and `model` that it reads. A section's name stands for all in it."""
 
     @abstractmethod
-    def examples(self) -> Examples:
-        """What the network learns from."""
+    def examples(self, known: Roster | None = None) -> Examples:
+        """What the network learns from. The shapes that are `known` keep their sides of the split."""
 
     @abstractmethod
     def network(self, channels: int = 3) -> keras.Model:
@@ -147,6 +150,10 @@ class Task(ABC):
 
     def added_weights(self, network: keras.Model) -> dict[str, np.ndarray]:
         """Values for the weights that a format 2 run lacks. They must leave its function as it was."""
+        return {}
+
+    def facts(self, examples: Any) -> dict[str, Any]:
+        """What a new run records beside its config, as JSON. It comes back as `Run.facts`."""
         return {}
 
     def previews(self, network: keras.Model, examples: Any) -> Callable[[int], None] | None:

@@ -80,3 +80,14 @@ def test_presets_are_found_from_any_folder(name, tmp_path, monkeypatch):
 def test_mistakes_are_named(tmp_path, text, cause):
     with pytest.raises(UserError, match=re.escape(cause)):
         from_text(tmp_path, text)
+
+
+def test_a_config_extends_another_and_no_file_stands_in_for_a_presets_parent(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "default").write_text("seed: 5")
+    config = from_text(tmp_path, "extends: quick\nmodel: {anchors: 16}")
+    assert (config.seed, config.train.epochs, config.model.anchors) == (0, 5, 16)
+    assert config.model.encoder.kind == "anchor"
+    (tmp_path / "loop.yaml").write_text("extends: loop.yaml")
+    with pytest.raises(UserError, match="circle"):
+        load_config("loop.yaml")

@@ -9,7 +9,7 @@ from tfpcd.datasets.store import Dataset, Record, write_store
 def make(tmp_path):
     def make(sizes, own_test=0):
         records = [
-            Record(f"{label}/{i}", label, "test" if i < own_test else "train", np.eye(3), None)
+            Record(f"{label}/{i}", label, "test" if i < own_test else "train", np.eye(3), None, np.zeros(9))
             for label, size in sizes.items()
             for i in range(size)
         ]

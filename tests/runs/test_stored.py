@@ -9,6 +9,7 @@ import pytest
 
 import tfpcd
 from tfpcd import UserError
+from tfpcd.runs.folder import open_run
 
 FIRST_KERNEL = "weights/encoder/network/blocks/0/kernel"
 
@@ -77,3 +78,14 @@ def test_a_strangers_run_executes_no_code(carrier, run, tmp_path):
     with pytest.raises(UserError, match="damaged"):
         tfpcd.load(run)
     assert not sign.exists()
+
+
+def test_the_word_pretrained_means_the_shipped_run_beside_a_folder_of_that_name(run, monkeypatch):
+    monkeypatch.chdir(run.parent)
+    run.rename("pretrained")
+    assert open_run("pretrained").config.model.kind == "upsampler"
+    assert open_run("./pretrained").config.model.kind == "autoencoder"
+
+
+def test_the_config_of_a_run_on_generated_shapes_says_which_way_they_stand(run):
+    assert open_run(run).config.data.up == "y"

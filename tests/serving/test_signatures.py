@@ -102,6 +102,11 @@ def test_a_bad_request_is_refused_with_its_cause(case, kind, exported, serve, cl
         )
 
 
+def test_a_shape_that_float32_cannot_hold_at_its_position_is_refused(exported, serve, clouds):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="too far from the origin"):
+        serve(exported("noise_learn")[1], "encode", points=clouds + [500_000, 4_000_000, 100])
+
+
 @pytest.mark.parametrize(
     ("latent", "message"),
     [

@@ -48,7 +48,7 @@ def compilations(folder, function):
 def test_two_devices_give_one_devices_run(launch, tmp_path, tiny_run, assert_same_run):
     # Each epoch's last batch has one shape, which leaves the second replica empty.
     status, log = launch(tmp_path / "run", devices=2).finish()
-    assert status == 0 and "17 training shapes, 2 devices" in log, log
+    assert status == 0 and "17 training shapes, on 2 CPUs" in log, log
     assert_same_run(tmp_path / "run", tiny_run, 1e-3)
     assert (tmp_path / "run/export/1/saved_model.pb").exists()
 

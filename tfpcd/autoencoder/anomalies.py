@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfpcd import figures
-from tfpcd.autoencoder.inputs import input_size, read_input, up_axis
+from tfpcd.autoencoder.inputs import read_input
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.each_file import Outcome, each_file
 from tfpcd.figures.views import thinned
@@ -29,7 +29,7 @@ def reconstruction_error(model: TrainedAutoEncoder, points: np.ndarray) -> tuple
     between the points explain. That part grows with a shape's area, and says nothing about the model's fit.
     """
     # Max-pooled features grow with the number of points, so every shape is encoded from equally many.
-    latent, center, scale = model.encode(thinned(points, input_size(model.run.config.data)))
+    latent, center, scale = model.encode(thinned(points, model.run.config.data.input_size))
     surface = model.decode(latent, None if model.network.decoder.fixed_count else _DENSE)
     unit = (points[:, :3] - center) / scale
     errors = cloud_distances(unit, surface)
@@ -78,6 +78,6 @@ def rank_files(
             [[one.points for one in worst]],
             titles=[one.name for one in worst],
             values=[[one.errors for one in worst]],
-            up=up_axis(model.run.config.data),
+            up=model.run.config.data.up_axis,
         )
     return outcome

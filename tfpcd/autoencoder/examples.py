@@ -6,27 +6,30 @@ import numpy as np
 import tensorflow as tf
 from scipy.spatial.transform import Rotation
 
-from tfpcd.autoencoder.inputs import input_size, up_axis
 from tfpcd.config import DataConfig
-from tfpcd.datasets import load_dataset
+from tfpcd.datasets import Dataset, Roster, load_dataset
 from tfpcd.geometry.normals import estimate_normals
 from tfpcd.task import Example
+
+
+def open_dataset(config: DataConfig) -> Dataset:
+    return load_dataset(
+        config.path,
+        points_per_shape=config.points_per_shape,
+        frame=config.frame,
+        normals=config.normals,
+        curvature=config.curvature_fraction > 0,
+        generated_shapes=config.generated_shapes,
+    )
 
 
 class ShapeExamples:
     """Draws a `target` of each shape, an `input` among the target's points, and the decoder's `seed`."""
 
-    def __init__(self, config: DataConfig) -> None:
+    def __init__(self, config: DataConfig, known: Roster | None = None) -> None:
         self.config = config
-        self.up = up_axis(config)
-        self.dataset = load_dataset(
-            config.path,
-            points_per_shape=config.points_per_shape,
-            frame=config.frame,
-            normals=config.normals,
-            curvature=config.curvature_fraction > 0,
-            generated_shapes=config.generated_shapes,
-        )
+        self.up = config.up_axis
+        self.dataset = open_dataset(config)
         self.split = self.dataset.split(
             validation=config.validation_fraction,
             test=config.test_fraction,
@@ -35,6 +38,8 @@ class ShapeExamples:
             classes=config.classes,
             balance=config.balance,
         )
+        if known:
+            self.split = known.correct(self.split, self.dataset.names, self.dataset.marks())
         self.channels, self.fingerprint = self.dataset.channels, self.dataset.fingerprint
         self.skipped = self.dataset.skipped
         self.spec: Mapping[str, tf.TensorSpec] = {
@@ -43,13 +48,16 @@ class ShapeExamples:
             "seed": tf.TensorSpec([], tf.int32),
         }
 
+    def roster(self) -> Roster:
+        return Roster.of(self.split, self.dataset.names, self.dataset.marks())
+
     def draw(self, index: int, rng: np.random.Generator, step: int | None) -> Example:
         config, cloud = self.config, self.dataset.cloud(index)
         # A cloud with too few points repeats them.
         rows = np.resize(
             rng.choice(len(cloud), min(len(cloud), config.num_points), replace=False), config.num_points
         )
-        size = input_size(config)
+        size = config.input_size
         if step is not None and config.train_input_points:
             size = config.train_input_points[step % len(config.train_input_points)]
         if config.curvature_fraction:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from tfpcd.config import DataConfig
+from tfpcd.autoencoder.examples import open_dataset
+from tfpcd.autoencoder.features import Features, feature_columns, feature_facts
+from tfpcd.datasets.channels import check_spread, join_channels, unit_normals
 from tfpcd.datasets.entries import NORMALS
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
@@ -13,26 +15,15 @@ from tfpcd.io import read_shape
 from tfpcd.runs.folder import Run
 
 
-def up_axis(data: DataConfig) -> str:
-    """The axis that points up in the data. Generated shapes stand along y."""
-    return data.up if data.path else "y"
-
-
-def input_size(data: DataConfig) -> int:
-    """The points in an input when it is scored."""
-    return data.input_points or data.num_points
-
-
 def read_input(path: PathLike, run: Run) -> tuple[np.ndarray, Cloud]:
     """A file's `(N, channels)` points as the run takes them, and the same points as a cloud.
 
-    A mesh is sampled by area. The channels after the coordinates are the normals if the run was trained with
-    them, and otherwise the file's other columns.
+    A mesh is sampled by area. After the coordinates come the normals and features that the run trained on.
     """
     shape = read_shape(path)
     try:
         if isinstance(shape, Mesh):
-            points, faces = sample_surface(shape, input_size(run.config.data), np.random.default_rng(0))
+            points, faces = sample_surface(shape, run.config.data.input_size, np.random.default_rng(0))
             shape = Cloud(points, {NORMALS: face_normals(shape, faces)})
         return _channels(shape, run), shape
     except UserError as error:
@@ -40,23 +31,29 @@ def read_input(path: PathLike, run: Run) -> tuple[np.ndarray, Cloud]:
 
 
 def _channels(cloud: Cloud, run: Run) -> np.ndarray:
-    points, normals = cloud.points, run.config.data.normals
-    if (points == points[:1]).all():
-        raise UserError("it has fewer than 2 distinct points")
-    if run.channels == 3:
-        return points
-    if normals == "none":
-        extra = list(cloud.attributes.values())
-    elif normals == "estimated":
-        extra = [estimate_normals(points)]
-    elif NORMALS in cloud.attributes:
-        given = cloud.attributes[NORMALS].astype(np.float64)
-        extra = [given / np.linalg.norm(given, axis=1, keepdims=True).clip(1e-30)]
-    else:
-        raise UserError("the run takes normals, and the file has none")
-    points = np.column_stack([points, *extra])
-    if points.shape[1] != run.channels or points.dtype.kind != "f":
-        raise UserError(f"the run takes {run.channels} numbers a point, and it has {points.shape[1]} columns")
-    if not np.isfinite(points).all():
-        raise UserError("it has normals or other columns that are not finite")
-    return points
+    check_spread(cloud.points)
+    source = run.config.data.normals
+    given = estimate_normals(cloud.points) if source == "estimated" else None
+    if source == "mesh":
+        if NORMALS not in cloud.attributes:
+            raise UserError("the run takes normals, and the file has none")
+        given = unit_normals(cloud)
+    has_features = run.channels > (3 if source == "none" else 6)
+    features = feature_columns(cloud, _features_of(run)) if has_features else None
+    return join_channels(cloud.points, given, features)
+
+
+def _features_of(run: Run) -> Features:
+    """The features that the run recorded. One of format 2 did not, so they are measured on its data, once."""
+    if "features" not in run.facts:
+        try:
+            dataset = open_dataset(run.config.data)
+        except UserError:
+            dataset = None
+        if dataset is None or dataset.fingerprint != run.fingerprint:
+            raise UserError(
+                f"{run.path} does not record what its channels are, and its data is no longer at "
+                f"{run.config.data.path}. Set data.path in its config.yaml to where the data is"
+            )
+        run.facts.update(feature_facts(dataset))
+    return Features(**run.facts["features"])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpcd.autoencoder.inputs import read_input, up_axis
+from tfpcd.autoencoder.inputs import read_input
 from tfpcd.autoencoder.projector import thumbnail, write_projector
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.each_file import Outcome, each_file
@@ -30,7 +30,7 @@ def encode_files(
         points, cloud = read_input(file, model.run)
         code = model.encode(points)
         if projector:
-            thumbnails.append(thumbnail(cloud.points, up_axis(model.run.config.data), len(files)))
+            thumbnails.append(thumbnail(cloud.points, model.run.config.data.up_axis, len(files)))
         codes.append(code)
         return {"row": len(codes) - 1}
 
@@ -73,5 +73,5 @@ def morph(
             strip.append(points)
             titles.append(f"{fraction:.2f}")
     titles[0], titles[-1] = first.name, last.name
-    draw_clouds(picture, [strip], titles=titles, up=up_axis(model.run.config.data))
+    draw_clouds(picture, [strip], titles=titles, up=model.run.config.data.up_axis)
     return rows

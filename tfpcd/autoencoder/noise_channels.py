@@ -6,7 +6,6 @@ import numpy as np
 import tensorflow as tf
 
 from tfpcd.autoencoder.examples import ShapeExamples
-from tfpcd.autoencoder.inputs import up_axis
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.errors import UserError
 from tfpcd.figures.charts import draw_overlays
@@ -63,7 +62,7 @@ def draw_noise(
         {f"first {number} together": cloud for number, cloud in enumerate(together, 1)},
     ]
     backdrop = (thinned(points[:, :3], _BACKDROP_POINTS) - center) / scale
-    draw_overlays(picture, rows, backdrop, up_axis(model.run.config.data))
+    draw_overlays(picture, rows, backdrop, model.run.config.data.up_axis)
     return channels
 
 

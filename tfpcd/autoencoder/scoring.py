@@ -8,7 +8,6 @@ import numpy as np
 
 from tfpcd import metrics
 from tfpcd.autoencoder.examples import ShapeExamples
-from tfpcd.autoencoder.inputs import input_size
 from tfpcd.errors import UserError
 from tfpcd.figures.comparisons import Comparison
 from tfpcd.progress import progress_bar
@@ -24,7 +23,7 @@ def score_methods(
     predict: Predict, examples: ShapeExamples, shapes: np.ndarray, options: Scoring
 ) -> dict[str, Any]:
     """The scores of `predict`, and under `methods` a row for it and for each baseline."""
-    if options.baselines and input_size(examples.config) == examples.config.num_points:
+    if options.baselines and examples.config.input_size == examples.config.num_points:
         raise UserError("The baselines upsample, so they need data.input_points under data.num_points.")
     methods = {"run": predict} | {name: _batched(baseline) for name, baseline in options.baselines.items()}
     scores = {

@@ -22,6 +22,9 @@ from tfpcd.serving.limits import (
 if TYPE_CHECKING:
     from tfpcd.autoencoder.trained import TrainedAutoEncoder
 
+# Farther out, neighbouring float32 values are more than 1/256 of a shape's radius apart.
+_MOST_RADII_FROM_ORIGIN = 2**15
+
 
 def autoencoder_signatures(model: AutoEncoder, limits: Limits) -> dict[str, Any]:
     """`serving_default`, `encode` and `decode`."""
@@ -32,6 +35,12 @@ def autoencoder_signatures(model: AutoEncoder, limits: Limits) -> dict[str, Any]
     @tf.function(input_signature=[points_spec], autograph=False)
     def encoded(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         latent, center, scale = model.encode(checked_points(points, limits))
+        distance = tf.reduce_max(tf.abs(center), -1)
+        is_resolved = tf.where(scale > 0, distance / scale, distance) <= _MOST_RADII_FROM_ORIGIN
+        message = (
+            "points lies too far from the origin for float32 to hold its shape. Subtract an origin first."
+        )
+        scale = checked(scale, is_resolved, message)
         message = "points has too few points: a shape needs at least 2 distinct ones."
         return checked(latent, scale > 0, message), center, scale
 

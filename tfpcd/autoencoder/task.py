@@ -1,18 +1,22 @@
 """The auto-encoder behind the task contract."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
 
 import keras
 
 from tfpcd import layers
 from tfpcd.autoencoder.examples import ShapeExamples
+from tfpcd.autoencoder.features import feature_facts
 from tfpcd.autoencoder.network import AutoEncoder
 from tfpcd.autoencoder.previews import Previews
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.config import Config
+from tfpcd.datasets import Roster
 from tfpcd.errors import UserError
 from tfpcd.runs.migration import Format2Weight
-from tfpcd.task import Task
+from tfpcd.task import Parts, Task
 from tfpcd.weights import named_weights
 
 
@@ -22,11 +26,17 @@ class AutoEncoderTask(Task):
     trained_class = TrainedAutoEncoder
     part_names = ("decoder",)
 
+    def __init__(self, config: Config, parts: Parts | None = None) -> None:
+        super().__init__(replace(config, data=replace(config.data, up=config.data.up_axis)), parts)
+
     def used_settings(self) -> Collection[str]:
         return ("data", "model.anchors", "model.encoder", "model.decoder")
 
-    def examples(self) -> ShapeExamples:
-        return ShapeExamples(self.config.data)
+    def examples(self, known: Roster | None = None) -> ShapeExamples:
+        return ShapeExamples(self.config.data, known)
+
+    def facts(self, examples: ShapeExamples) -> dict[str, Any]:
+        return feature_facts(examples.dataset)
 
     def network(self, channels: int = 3) -> AutoEncoder:
         config, decoder = self.config, self.parts.decoder

@@ -11,7 +11,7 @@ from tfpcd.autoencoder.network import AutoEncoder
 from tfpcd.autoencoder.scoring import score_methods
 from tfpcd.autoencoder.signatures import autoencoder_samples, autoencoder_signatures
 from tfpcd.errors import UserError
-from tfpcd.geometry.cloud import Cloud
+from tfpcd.geometry.cloud import Cloud, check_finite
 from tfpcd.layers.mlp import refusal
 from tfpcd.ops.noise import check_seeds
 from tfpcd.runs.folder import Run
@@ -47,8 +47,7 @@ class TrainedAutoEncoder(Trained):
             raise UserError(
                 f"points must have shape (N, {channels}) or (B, N, {channels}), not {points.shape}."
             )
-        if not np.isfinite(points).all():
-            raise UserError("points holds a value that is not finite.")
+        check_finite(points, "points")
         latent, center, scale = (
             part.numpy() for part in self._encode(points.reshape(-1, *points.shape[-2:]))
         )

@@ -7,21 +7,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-# Squared distances, which tables show times a thousand.
-_SCALED = ("chamfer", "floor", "hd")
-
-
-def _scaled(name: str) -> bool:
-    return name.rsplit("_", 1)[-1] in _SCALED
+from tfpcd.tables import shown_factor
 
 
 def _label(name: str) -> str:
-    return name.replace("_", " ") + (" x1e3" if _scaled(name) else "")
+    return name.replace("_", " ") + (" x1e3" if shown_factor(name) > 1 else "")
 
 
 def _cell(name: str, value: Any) -> str:
     if isinstance(value, float):
-        value *= 1000 if _scaled(name) else 1
+        value *= shown_factor(name)
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.4g}"
     if value and isinstance(value, list) and isinstance(value[0], list):
         # A matrix acts on map coordinates, so it needs every digit.

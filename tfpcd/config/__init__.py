@@ -1,6 +1,13 @@
 """The settings of a run."""
 
-from tfpcd.config.reading import dump_config, flatten, load_config, preset_names, read_settings
+from tfpcd.config.reading import (
+    dump_config,
+    flatten,
+    load_config,
+    preset_names,
+    read_settings,
+    read_with_parents,
+)
 from tfpcd.config.schema import (
     PRETRAINED,
     CellConfig,
@@ -26,4 +33,5 @@ __all__ = [
     "load_config",
     "preset_names",
     "read_settings",
+    "read_with_parents",
 ]

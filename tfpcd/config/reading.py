@@ -47,17 +47,37 @@ def preset_names() -> list[str]:
     return sorted(path.relative_to(_PRESETS).with_suffix("").as_posix() for path in _PRESETS.rglob("*.yaml"))
 
 
+def _find(source: PathLike) -> Path:
+    """The YAML file at `source`, or else that of the shipped preset of this name."""
+    return Path(source) if Path(source).is_file() else _preset(source)
+
+
+def _preset(source: PathLike) -> Path:
+    name = Path(source).as_posix().removeprefix("configs/").removesuffix(".yaml")
+    matches = [preset for preset in preset_names() if name in (preset, Path(preset).name)]
+    if len(matches) != 1:
+        near = matches or difflib.get_close_matches(name, preset_names(), cutoff=0.4)
+        hint = f" Did you mean {' or '.join(near)}?" if near else ""
+        raise UserError(f"{source} is neither a config file nor a preset.{hint}")
+    return _PRESETS / f"{matches[0]}.yaml"
+
+
+def read_with_parents(source: PathLike) -> list[dict[str, Any]]:
+    """The mappings of `source` and of the files that it `extends`, the most distant first."""
+    paths, mappings = [_find(source).resolve()], [read_settings(source)]
+    while parent := mappings[0].pop("extends", None):
+        # No file of the user's may stand in for a preset's parent.
+        path = _preset(parent) if paths[-1].is_relative_to(_PRESETS.resolve()) else _find(str(parent))
+        if path.resolve() in paths:
+            raise UserError(f"The `extends` keys of {source} go round in a circle.")
+        paths.append(path.resolve())
+        mappings.insert(0, read_settings(path))
+    return mappings
+
+
 def read_settings(source: PathLike) -> dict[str, Any]:
     """The mapping in a YAML file, or in the shipped preset of that name."""
-    path = Path(source)
-    if not path.is_file():
-        name = path.as_posix().removeprefix("configs/").removesuffix(".yaml")
-        matches = [preset for preset in preset_names() if name in (preset, Path(preset).name)]
-        if len(matches) != 1:
-            near = matches or difflib.get_close_matches(name, preset_names(), cutoff=0.4)
-            hint = f" Did you mean {' or '.join(near)}?" if near else ""
-            raise UserError(f"{source} is neither a config file nor a preset.{hint}")
-        path = _PRESETS / f"{matches[0]}.yaml"
+    path = _find(source)
     try:
         settings = yaml.load(path.read_bytes(), _Loader)
     except yaml.YAMLError as error:
@@ -88,8 +108,8 @@ def load_config(
     Raises:
         UserError: A setting is unknown or has an impossible value.
     """
-    settings = flatten(source if isinstance(source, Config | Mapping) else read_settings(source))
-    settings |= flatten(overrides or {})
+    layers = [source] if isinstance(source, Config | Mapping) else read_with_parents(source)
+    settings = {name: value for layer in (*layers, overrides or {}) for name, value in flatten(layer).items()}
     known = flatten(Config())
     parser = ArgumentParser(exit_on_error=False)
     parser.add_class_arguments(Config)

@@ -42,7 +42,7 @@ class DataConfig:
         train_input_points: Input sizes that training steps take in turn, instead of input_points.
         separate_target: Train against points that are not in the input, so that copying it gains nothing.
         curvature_fraction: The part of the input drawn in proportion to curvature.
-        up: The axis that points up, for pictures and for turning. It is y in ShapeNet and z in ModelNet.
+        up: The axis that points up, for pictures and for turning. ShapeNet's is y, ModelNet's z.
         mirror: Augment by mirroring x.
         rotate: Augment by turning about the up axis, or about all.
         stretch: Augment by scaling each axis by up to this fraction.
@@ -76,6 +76,16 @@ class DataConfig:
             raise UserError("data.input_points and data.train_input_points cannot exceed data.num_points.")
         if self.validation_fraction + self.test_fraction >= 1:
             raise UserError("data.validation_fraction and data.test_fraction leave nothing to train on.")
+
+    @property
+    def up_axis(self) -> Literal["y", "z"]:
+        """`up`, but y for generated shapes, which stand along it whatever the config says."""
+        return self.up if self.path else "y"
+
+    @property
+    def input_size(self) -> int:
+        """The points in an input when it is scored."""
+        return self.input_points or self.num_points
 
 
 @dataclass

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tfpcd.datasets.channels import check_spread, join_channels, unit_normals
 from tfpcd.datasets.entries import FEATURES, NORMALS, Entry
 from tfpcd.datasets.splits import name_seed
 from tfpcd.datasets.store import FILES, Record, write_store
@@ -15,6 +16,7 @@ from tfpcd.files import atomic
 from tfpcd.geometry.cloud import Cloud, Mesh
 from tfpcd.geometry.curvature import estimate_curvature
 from tfpcd.geometry.frames import FRAMES, unit_frame
+from tfpcd.geometry.marks import shape_mark
 from tfpcd.geometry.normals import estimate_normals
 from tfpcd.geometry.sampling import face_normals, sample_surface
 from tfpcd.progress import notice, track
@@ -95,10 +97,11 @@ def _batch(entries: Sequence[Entry], options: Options) -> list[Record | str]:
 
 def _result(entry: Entry, options: Options) -> Record | str:
     try:
-        points, curvature = _sample(entry.load(), options, np.random.default_rng(name_seed(entry.name)))
+        shape = entry.load()
+        points, curvature = _sample(shape, options, np.random.default_rng(name_seed(entry.name)))
     except UserError as error:
         return str(error) if str(error).startswith(entry.name) else f"{entry.name}: {error}"
-    return Record(entry.name, entry.label, entry.split, points, curvature)
+    return Record(entry.name, entry.label, entry.split, points, curvature, shape_mark(shape))
 
 
 def _sample(
@@ -114,26 +117,20 @@ def _sample(
             shape = shape.take(rng.choice(len(shape), options.points_per_shape, replace=False))
         points, features = shape.points, shape.attributes.get(FEATURES)
         normals = _given_normals(shape) if options.normals == "mesh" else None
-    if not np.isfinite(points).all():
-        raise UserError("it has coordinates that are not finite")
-    if (points == points[:1]).all():
-        raise UserError("it has fewer than 2 distinct points")
+    check_spread(points)
     center, scale = unit_frame(points, options.frame)
     points = (points - center) / scale
     stored = estimate_normals(points) if options.normals == "estimated" else normals
-    columns = [points, None if options.normals == "none" else stored, features]
-    values = np.concatenate([column for column in columns if column is not None], 1, dtype=np.float32)
-    if not np.isfinite(values).all():
-        raise UserError("it has features that are not finite")
+    values = join_channels(points, None if options.normals == "none" else stored, features).astype(np.float32)
     if not options.curvature:
         return values, None
     return values, estimate_curvature(points, stored if normals is None else normals).astype(np.float32)
 
 
 def _given_normals(cloud: Cloud) -> np.ndarray:
-    if NORMALS not in cloud.attributes:
-        raise UserError('it is a cloud without normals. Set normals to "estimated" to compute them')
-    normals = cloud.attributes[NORMALS].astype(np.float64)
-    if not np.isfinite(normals).all():
-        raise UserError('it has normals that are not finite. Set normals to "estimated" to compute them')
-    return normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+    try:
+        if NORMALS not in cloud.attributes:
+            raise UserError("it is a cloud without normals")
+        return unit_normals(cloud)
+    except UserError as error:
+        raise UserError(f'{error}. Set normals to "estimated" to compute them') from None

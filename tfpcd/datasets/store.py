@@ -16,6 +16,8 @@ import numpy as np
 from tfpcd.datasets.splits import Split, balanced, draw_split
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
+from tfpcd.geometry.cloud import Cloud
+from tfpcd.geometry.marks import shape_mark
 
 VERSION = 1
 INDEX = "tfpcd-dataset.json"
@@ -27,13 +29,14 @@ _FLOAT = np.dtype("<f4")
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """One shape as it is stored: `(n, channels)` points, and `(n,)` curvature if that was asked for."""
+    """One shape as it is stored: `(n, channels)` points, any `(n,)` curvature, and its `shape_mark`."""
 
     name: str
     label: str
     split: str | None
     points: np.ndarray
     curvature: np.ndarray | None
+    mark: np.ndarray
 
 
 def is_prepared(path: PathLike) -> bool:
@@ -44,12 +47,13 @@ def is_prepared(path: PathLike) -> bool:
 def write_store(folder: Path, records: Iterable[Record], options: dict[str, Any], skipped: list[str]) -> None:
     """Streams `records` into a new folder. `skipped` is read once they are used up."""
     folder.mkdir()
-    rows, channels = [], 0
+    rows, marks, channels = [], [], 0
     checksums: dict[str, list[int]] = {POINTS: [], CURVATURE: []} if options["curvature"] else {POINTS: []}
     with ExitStack() as stack:
         files = {name: stack.enter_context((folder / name).open("wb")) for name in checksums}
         for record in records:
             rows.append((record.name, record.label, record.split, len(record.points)))
+            marks.append(record.mark.round(5).tolist())
             channels = channels or record.points.shape[1]
             if record.points.shape[1] != channels:
                 raise UserError(
@@ -74,7 +78,7 @@ def write_store(folder: Path, records: Iterable[Record], options: dict[str, Any]
         "checksums": checksums,
     }
     index = {"version": VERSION, "fingerprint": _fingerprint(content), "skipped": skipped, "content": content}
-    (folder / INDEX).write_text(json.dumps(index) + "\n", encoding="utf-8")
+    (folder / INDEX).write_text(json.dumps(index | {"marks": marks}) + "\n", encoding="utf-8")
 
 
 class Dataset:
@@ -115,6 +119,7 @@ class Dataset:
         if _fingerprint(content) != self.fingerprint:
             raise _damaged(self.path, f"{INDEX} does not match its fingerprint")
         self.skipped: list[str] = index["skipped"]
+        self._marks = np.array(index["marks"], np.float32) if "marks" in index else None
         self.options: dict[str, Any] = content["options"]
         self.channels: int = content["channels"]
         self.classes: list[str] = content["classes"]
@@ -138,6 +143,12 @@ class Dataset:
     def cloud(self, index: int) -> np.ndarray:
         """One shape, as `(n, channels)` float32 in the unit frame."""
         return self._points.read(index).reshape(-1, self.channels)
+
+    def marks(self) -> np.ndarray:
+        """Each shape's `shape_mark`: that of its source if it is stored, and else that of its points."""
+        if self._marks is None:
+            self._marks = np.array([shape_mark(Cloud(self.cloud(i)[:, :3])) for i in range(len(self))])
+        return self._marks
 
     def curvature(self, index: int) -> np.ndarray:
         """The `(n,)` non-negative float32 curvature at the points of `cloud(index)`."""

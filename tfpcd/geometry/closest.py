@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfpcd.errors import UserError
-from tfpcd.geometry.cloud import Mesh
+from tfpcd.geometry.cloud import Mesh, finite_points
 from tfpcd.geometry.neighbours import Tree, spatial_order
 from tfpcd.geometry.sampling import sample_surface
 from tfpcd.geometry.triangles import Triangles, dot
@@ -53,9 +52,7 @@ class MeshIndex:
 
     def closest(self, points: np.ndarray, within: float = np.inf) -> Closest:
         """See `closest_on_mesh`. A point that is not `within` that distance gets any face, quickly."""
-        points = np.asarray(points, dtype=np.float64)
-        if points.ndim != 2 or points.shape[1] != 3 or not np.isfinite(points).all():
-            raise UserError(f"points must be finite and have shape (N, 3). Their shape is {points.shape}.")
+        points = finite_points(points, "points")
         found = Closest(np.empty_like(points), np.empty(len(points), np.int64))
         order = spatial_order(points) if len(points) > _BATCH else np.arange(len(points))
         for start in range(0, len(points), _BATCH):

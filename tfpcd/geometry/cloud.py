@@ -18,6 +18,21 @@ def _coordinates(values: Any, name: str) -> np.ndarray:
     return array
 
 
+def finite_points(values: Any, name: str, fewest: int = 0) -> np.ndarray:
+    """`values` as contiguous `(N, 3)` float64 coordinates, or a refusal that names the argument."""
+    points = np.ascontiguousarray(_coordinates(values, name))
+    if len(points) < fewest:
+        raise UserError(f"{name} must have shape (N, 3) with N at least {fewest}, not {points.shape}.")
+    return check_finite(points, name)
+
+
+def check_finite(points: np.ndarray, name: str) -> np.ndarray:
+    """Refuses coordinates that are NaN or infinite, and returns any others."""
+    if not np.isfinite(points).all():
+        raise UserError(f"{name} holds coordinates that are not finite.")
+    return points
+
+
 @dataclass(eq=False)
 class Cloud:
     """Points and what was measured at them.

@@ -4,6 +4,7 @@ import numpy as np
 from pykdtree.kdtree import KDTree
 
 from tfpcd.errors import UserError
+from tfpcd.geometry.cloud import check_finite
 
 _HARMLESS_COPIES = 32
 
@@ -79,9 +80,7 @@ def _checked(points: np.ndarray, name: str) -> np.ndarray:
     points = np.ascontiguousarray(points, dtype=np.float64)
     if points.ndim != 2:
         raise UserError(f"{name} must have shape (N, D), not {points.shape}.")
-    if not np.isfinite(points).all():
-        raise UserError(f"{name} holds coordinates that are not finite.")
-    return points
+    return check_finite(points, name)
 
 
 def _without_spare_copies(points: np.ndarray, k: int) -> np.ndarray | None:

@@ -32,6 +32,12 @@ def sample_surface(mesh: Mesh, count: int, rng: np.random.Generator) -> tuple[np
     return np.ascontiguousarray(points.T), faces
 
 
+def face_areas(mesh: Mesh) -> np.ndarray:
+    """`(F,)` areas."""
+    _, first, second = _edges(mesh, slice(None))
+    return np.sqrt(np.square(_cross(first, second)).sum(0)) / 2
+
+
 def face_normals(mesh: Mesh, faces: np.ndarray) -> np.ndarray:
     """`(len(faces), 3)` unit normals by the right-hand rule, of faces that have an area."""
     _, first, second = _edges(mesh, faces)

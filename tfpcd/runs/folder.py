@@ -5,7 +5,7 @@ import operator
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from tfpcd.errors import UserError
 from tfpcd.files import PARTIAL_PREFIX, PathLike, write_json, write_text
 
 FORMAT_VERSION = 3
+ROSTER = "split.npz"
 _SHIPPED = Path(__file__).parents[1] / "surface" / PRETRAINED
 _LOCK = ".lock"
 
@@ -29,12 +30,14 @@ class Run:
         config: Its settings.
         channels: Channels of each input point.
         fingerprint: Identifies the data it trains on.
+        facts: What else its model needs to know of that data.
     """
 
     path: Path
     config: Config
     channels: int
     fingerprint: str
+    facts: dict[str, Any] = field(default_factory=dict)
 
     @property
     def checkpoint(self) -> Path:
@@ -45,14 +48,18 @@ class Run:
         return self.path / "results.json"
 
     @property
+    def roster(self) -> Path:
+        return self.path / ROSTER
+
+    @property
     def files(self) -> list[Path]:
-        """What loading the run reads."""
-        return [self.path / "run.json", self.path / "config.yaml", self.checkpoint]
+        """What loading and evaluating the run read."""
+        return [self.path / "run.json", self.path / "config.yaml", self.checkpoint, self.roster]
 
     def create(self) -> None:
         """Writes the files that make the folder a run. It is filled in place, as it may be a mount point."""
         manifest = {"format_version": FORMAT_VERSION, "channels": self.channels, "data": self.fingerprint}
-        write_json(self.path / "run.json", manifest)
+        write_json(self.path / "run.json", manifest | {"facts": self.facts})
         write_text(self.path / "config.yaml", dump_config(self.config))
 
     def upgrade(self) -> None:
@@ -107,7 +114,7 @@ def open_run(path: PathLike) -> Run:
             channels = operator.index(fields["channels"])
             if channels < 3:
                 raise ValueError
-            return Run(folder, load_config(config), channels, fields["data"])
+            return Run(folder, load_config(config), channels, fields["data"], dict(fields.get("facts", {})))
     except (ValueError, KeyError, TypeError) as error:
         cause = str(error) if isinstance(error, UserError) else "its run.json is not valid."
         raise UserError(f"The run {path} is damaged: {cause}") from None
@@ -137,7 +144,8 @@ def existing_run(path: Path, config: Config) -> Run | None:
 
 def defining_settings(config: Config) -> dict[str, Any]:
     """The settings that say what a run is, not where things lie. The data is known by its fingerprint."""
-    return {name: value for name, value in flatten(config).items() if name not in ("output", "data.path")}
+    settings = flatten(config) | {"data.up": config.data.up_axis}
+    return {name: value for name, value in settings.items() if name not in ("output", "data.path")}
 
 
 def _holds_nothing(folder: Path) -> bool:

@@ -11,7 +11,7 @@ import tensorflow as tf
 from scipy.stats import ortho_group
 
 from tfpcd.config import DataConfig
-from tfpcd.datasets import Split
+from tfpcd.datasets import Roster, Split
 from tfpcd.datasets.entries import Entry
 from tfpcd.datasets.sources import list_entries
 from tfpcd.datasets.splits import draw_split
@@ -20,6 +20,7 @@ from tfpcd.generated.scanning import QUERIES, SCAN_POINTS, simulate_scan
 from tfpcd.generated.solids import random_surface
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.frames import unit_frame
+from tfpcd.geometry.marks import shape_mark
 from tfpcd.geometry.sampling import sample_surface
 from tfpcd.progress import notice, track
 from tfpcd.surface.neighbourhoods import NEIGHBOURS
@@ -62,17 +63,25 @@ class ScanExamples:
         "neighbours": tf.TensorSpec([SCAN_POINTS, NEIGHBOURS], tf.int32),
     }
 
-    def __init__(self, config: DataConfig) -> None:
+    def __init__(self, config: DataConfig, known: Roster | None = None) -> None:
         self.config, self.skipped = config, list[str]()
         self.split = _number_scans(config.generated_shapes, config.validation_fraction, config.test_fraction)
         self.sources: list[Entry] = []
         self.fingerprint = "generated scans"
         if config.path:
-            self._use_meshes(config.path)
+            self._use_meshes(config.path, known)
+        else:
+            count = sum(map(len, vars(self.split).values()))
+            names = [f"scan {index} of seed {config.split_seed}" for index in range(count)]
+            self.split = known.correct(self.split, names) if known else self.split
+            self._roster = Roster.of(self.split, names)
         self._scan = functools.lru_cache(_SCANS_KEPT)(self._simulate)
 
-    def _use_meshes(self, path: str) -> None:
-        config, meshes, digest = self.config, [], hashlib.sha256()
+    def roster(self) -> Roster:
+        return self._roster
+
+    def _use_meshes(self, path: str, known: Roster | None) -> None:
+        config, meshes, marks, digest = self.config, [], [], hashlib.sha256()
         entries = [e for e in list_entries(Path(path)) if not config.classes or e.label in config.classes]
         for entry in track(entries, "Reading meshes", len(entries)):
             try:
@@ -81,6 +90,7 @@ class ScanExamples:
                     raise UserError("it has no faces, and the upsampler learns from meshes")
                 digest.update(sample_surface(mesh, 16, np.random.default_rng(0))[0].tobytes())
                 meshes.append(entry)
+                marks.append(shape_mark(mesh))
             except UserError as error:
                 self.skipped.append(f"{entry.name}: {str(error).removeprefix(f'{entry.name}: ')}")
                 notice(f"Left out {self.skipped[-1]}")
@@ -89,8 +99,7 @@ class ScanExamples:
         self.fingerprint = digest.hexdigest()
         if len(meshes) < _FEWEST_TO_SPLIT:
             notice(f"{path} has too few meshes to hold any out, so the run gets no test score.")
-            self.split = _number_scans(config.generated_shapes, 0, 0)
-            split = Split(np.arange(len(meshes)), self.split.validation, self.split.test)
+            split = Split(np.arange(len(meshes)), np.arange(0), np.arange(0))
         else:
             labels = np.unique([entry.label for entry in meshes], return_inverse=True)[1]
             own_test = np.array([entry.split == "test" and config.official_split for entry in meshes])
@@ -98,6 +107,14 @@ class ScanExamples:
             split = draw_split(
                 [entry.name for entry in meshes], labels, own_test, *fractions, config.split_seed
             )
+        names = [entry.name for entry in meshes]
+        split = known.correct(split, names, np.array(marks)) if known else split
+        self._roster = Roster.of(split, names, np.array(marks))
+        self.split = _number_scans(
+            config.generated_shapes,
+            config.validation_fraction if len(split.validation) else 0,
+            config.test_fraction if len(split.test) else 0,
+        )
         if not len(split.train):
             raise UserError(f"{path} has no training meshes. Set data.official_split to false.")
         rng, scans = (

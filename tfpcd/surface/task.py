@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import keras
 
+from tfpcd.datasets import Roster
 from tfpcd.runs.migration import Format2Weight
 from tfpcd.surface.examples import ScanExamples
 from tfpcd.surface.network import CellNetwork
@@ -22,8 +23,8 @@ class SurfaceTask(Task):
             data += ["classes", "official_split"]
         return ["model.cells", *(f"data.{name}" for name in data)]
 
-    def examples(self) -> ScanExamples:
-        return ScanExamples(self.config.data)
+    def examples(self, known: Roster | None = None) -> ScanExamples:
+        return ScanExamples(self.config.data, known)
 
     def network(self, channels: int = 3) -> CellNetwork:
         return CellNetwork(self.config.model.cells.width, self.config.model.cells.stages)

@@ -1,6 +1,7 @@
 """A sweep's file, and the runs that it stands for."""
 
 import copy
+import functools
 import itertools
 import re
 from collections.abc import Iterator, Mapping
@@ -12,14 +13,14 @@ from urllib.parse import quote
 from jsonargparse import ArgumentError, ArgumentParser
 from jsonargparse.typing import PositiveInt
 
-from tfpcd.config import Config, flatten, load_config, read_settings
+from tfpcd.config import Config, flatten, load_config, read_with_parents
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
 
 CLASS = "class"
 TRENDS = ("chamfer", "validation_loss", "accuracy", "coverage")
 _EVALUATE_OPTIONS = ("split", "radius", "emd", "baselines", "every_class")
-_MOST_RUNS, _MOST_PARENTS = 10_000, 8
+_MOST_RUNS = 10_000
 
 
 @dataclass
@@ -61,20 +62,12 @@ class Trial:
 def load_sweep(source: PathLike, short: bool = False, changes: Mapping[str, Any] | None = None) -> Sweep:
     """The sweep in a file or preset, shortened if asked, with `changes` made last."""
     try:
-        sweep = _read(source, 0)
+        sweep = functools.reduce(_changed, read_with_parents(source), Sweep())
         if short and not sweep.short:
             raise UserError("It has no section `short`. Shorten it with --train.epochs and --seeds.")
         return _changed(_changed(sweep, sweep.short) if short else sweep, changes or {})
     except UserError as error:
         raise UserError(f"Cannot use the sweep {source}: {error}") from None
-
-
-def _read(source: PathLike, depth: int) -> Sweep:
-    if depth > _MOST_PARENTS:
-        raise UserError("Its `extends` keys go round in a circle.")
-    keys = read_settings(source)
-    parent = keys.pop("extends", None)
-    return _changed(_read(str(parent), depth + 1) if parent else Sweep(), keys)
 
 
 def _changed(sweep: Sweep, changes: Mapping[str, Any]) -> Sweep:

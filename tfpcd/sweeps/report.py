@@ -14,17 +14,21 @@ from tfpcd.sweeps import statistics
 from tfpcd.sweeps.grids import CLASS
 from tfpcd.sweeps.records import CLOUDS, NOISE, TEST, Study
 from tfpcd.sweeps.statistics import Row, caption, grouped
-from tfpcd.tables import escape, markdown_table, write_csv
+from tfpcd.tables import escape, markdown_table, shown_factor, write_csv
 
-# Each measure's heading, and the factor that it is shown times.
+_TITLES = {
+    "chamfer": "Chamfer",
+    "floor": "floor",
+    "accuracy": "accuracy",
+    "coverage": "coverage",
+    "emd": "EMD",
+    "validation_loss": "validation loss",
+    "train_loss": "training loss",
+}
+# Each measure's heading, and the factor that it is shown times. Those that are not distances are shares.
 _SHOWN = {
-    "chamfer": ("Chamfer ×10³", 1e3),
-    "floor": ("floor ×10³", 1e3),
-    "accuracy": ("accuracy %", 100),
-    "coverage": ("coverage %", 100),
-    "emd": ("EMD ×10³", 1e3),
-    "validation_loss": ("validation loss ×10³", 1e3),
-    "train_loss": ("training loss ×10³", 1e3),
+    name: (f"{title} ×10³", shown_factor(name)) if shown_factor(name) > 1 else (f"{title} %", 100)
+    for name, title in _TITLES.items()
 }
 _BEST = {"chamfer": min, "accuracy": max, "coverage": max, "emd": min}
 # A figure's file name and title, and what draws it to a path.

@@ -7,9 +7,11 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
+from tfpcd.config import PRETRAINED, Config
+from tfpcd.datasets import Roster
 from tfpcd.errors import UserError
 from tfpcd.progress import notice
-from tfpcd.runs.folder import Run, existing_run, open_run
+from tfpcd.runs.folder import ROSTER, Run, existing_run, open_run
 from tfpcd.task import Task
 from tfpcd.training.failures import explained_failures
 from tfpcd.training.loop import Trainer
@@ -45,25 +47,38 @@ def training_session(task: Task, folder: Path) -> Iterator[Trainer]:
     # These refusals come before the data is prepared, which can take long.
     if not existing_run(folder, task.config):
         task.refuse_unused_settings()
-    examples = task.examples()
-    run = Run(folder, task.config, examples.channels, examples.fingerprint)
+    known = _known_shapes(task.config, folder)
+    examples = task.examples(known)
+    run = Run(folder, task.config, examples.channels, examples.fingerprint, task.facts(examples))
     strategy = choose_strategy()
     with explained_failures(folder):
         if in_cluster(strategy):
-            check_agreement(strategy, run)
+            check_agreement(strategy, run, examples.split)
         network = new_network(task, run, strategy)
     with run.claim() if is_chief(strategy) else nullcontext(), explained_failures(folder):
         trainer = Trainer(task, run, network, examples, strategy)
+        if trainer.chief and trainer.progress.step < trainer.total and not run.roster.exists():
+            examples.roster().after(known).save(run.roster)
         notice(f"{folder}: {_describe(trainer)}")
         yield trainer
 
 
+def _known_shapes(config: Config, folder: Path) -> Roster | None:
+    """The split of the run, if it has begun. Or else the shapes that its first weights were trained on."""
+    if (folder / ROSTER).exists():
+        return Roster.load(folder / ROSTER)
+    if config.init_from and config.init_from != PRETRAINED and Path(config.init_from, ROSTER).exists():
+        return Roster.load(Path(config.init_from, ROSTER)).trained()
+    return None
+
+
 def _describe(trainer: Trainer) -> str:
     step, replicas = trainer.progress.step, trainer.strategy.num_replicas_in_sync
+    kind = "GPU" if tf.config.get_visible_devices("GPU") else "CPU"
     facts = [
         f"{count_parameters(trainer.model):,} parameters",
         f"{len(trainer.examples.split.train):,} training shapes",
-        "1 device" if replicas == 1 else f"{replicas} devices",
+        f"on the {kind}" if replicas == 1 else f"on {replicas} {kind}s",
     ]
     if step == trainer.total:
         facts.append("trained already")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfpcd.datasets import Split
 from tfpcd.errors import UserError
 from tfpcd.runs.folder import Run, defining_settings
 
@@ -24,9 +25,14 @@ def _from_chief(strategy: tf.distribute.Strategy, arrays: Sequence[Any]) -> list
     return [value.numpy() for value in strategy.experimental_local_results(shared)[0]]
 
 
-def check_agreement(strategy: tf.distribute.Strategy, run: Run) -> None:
-    """Fails on all workers unless all have the same settings and data."""
-    facts = {"settings": defining_settings(run.config), "data": run.fingerprint}
+def check_agreement(strategy: tf.distribute.Strategy, run: Run, split: Split) -> None:
+    """Fails on all workers unless all have the same settings, data and training shapes."""
+    # With equal settings and data, only the run of `init_from` can make the splits differ.
+    facts = {
+        "settings": defining_settings(run.config),
+        "data": run.fingerprint,
+        "runs to start from": split.train.tolist(),
+    }
     own = tf.constant([[zlib.crc32(ascii(fact).encode()) for fact in facts.values()]], tf.float64)
     everyones = strategy.gather(strategy.experimental_distribute_values_from_function(lambda _: own), 0)
     for name, digests in zip(facts, everyones.numpy().T, strict=True):
