@@ -53,7 +53,7 @@ def each_file(verb: str, sources: Sequence[Path], work: Callable[[Path], Row]) -
         try:
             outcome.files.append({"input": str(source), **work(source)})
         except Exception as error:  # Even a bug that one file brings out must not cost the user the others.
-            outcome.failed.append({"input": str(source), "error": _explain(verb, source, error)})
+            outcome.failed.append({"input": str(source), "error": explain_failure(verb, source, error)})
     return outcome
 
 
@@ -68,7 +68,8 @@ def each_pair(verb: str, pairs: Sequence[tuple[Path, Path]], work: Callable[[Pat
     return each_file(verb, [source for source, _ in pairs], work_on)
 
 
-def _explain(verb: str, source: Path, error: Exception) -> str:
+def explain_failure(verb: str, source: Path, error: Exception) -> str:
+    """The message for a file that failed. It names the file once."""
     if isinstance(error, MemoryError):
         cause = "It does not fit in memory."
     elif isinstance(error, UserError):

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import TypeVar
 
@@ -13,11 +14,26 @@ T = TypeVar("T")
 
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _LOG_SECONDS = 15
+_held: ContextVar[list[str] | None] = ContextVar("held notices", default=None)
 
 
 def notice(message: str) -> None:
     """Tells the user something that is not a result."""
-    _console.print(message)
+    if (held := _held.get()) is None:
+        _console.print(message)
+    else:
+        held.append(message)
+
+
+@contextmanager
+def held_notices() -> Iterator[list[str]]:
+    """Gathers this thread's notices in a list, instead of telling them. Progress is still shown."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
 
 
 @contextmanager
@@ -43,7 +59,7 @@ def progress_bar(label: str, total: int, done: int = 0) -> Iterator[Callable[...
         if bar.disable and time.monotonic() - logged > _LOG_SECONDS:
             logged, state = time.monotonic(), bar.tasks[0]
             left = timedelta(seconds=round(state.time_remaining or 0))
-            notice(f"{label} {state.completed:.0f}/{total}, {left} left {note}".rstrip())
+            _console.print(f"{label} {state.completed:.0f}/{total}, {left} left {note}".rstrip())
 
     with bar:
         yield advance

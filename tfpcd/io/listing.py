@@ -1,15 +1,17 @@
 """Telling which of a folder's files hold shapes."""
 
 import json
+import os
 import posixpath
 import re
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from urllib.parse import unquote
 
 from tfpcd import progress
 from tfpcd.files import PathLike
 from tfpcd.io.formats import FRAMES, READABLE, suffix_of
-from tfpcd.io.trees import File
+from tfpcd.io.trees import File, list_tree
 
 _HEAD_BYTES = 1 << 16
 _NAMED_IN_NOTICE = 3
@@ -41,6 +43,13 @@ def tell_skipped(source: PathLike, files: Sequence[File], used: Collection[File]
     if names and used:
         listed = ", ".join(names[:_NAMED_IN_NOTICE]) + (" ..." if len(names) > _NAMED_IN_NOTICE else "")
         progress.notice(f"{source}: skipped {len(names):,} file(s) that hold no cloud or mesh: {listed}")
+
+
+def files_behind(path: Path) -> list[Path]:
+    """All that is read for one input: the file itself, and the buffers of a glTF file."""
+    names = _buffers(list_tree(path)[0]) if suffix_of(path) == ".gltf" else []
+    # A buffer that lies in the file itself has its data for a name, which is too long for `Path.is_file`.
+    return [path, *(path.parent / name for name in names if os.path.isfile(path.parent / name))]  # noqa: PTH113
 
 
 def _holds_a_shape(file: File) -> bool:

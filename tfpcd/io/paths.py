@@ -1,7 +1,7 @@
 """Finding input files, and choosing where their outputs go."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tfpcd.errors import UserError
@@ -42,13 +42,18 @@ def check_writable(path: PathLike, overwrite: bool = False, mesh: bool = False) 
 
 
 def pair_outputs(
-    inputs: PathLike | Iterable[PathLike], output: PathLike, overwrite: bool = False, mesh: bool = False
+    inputs: PathLike | Iterable[PathLike],
+    output: PathLike,
+    overwrite: bool = False,
+    mesh: bool = False,
+    is_own: Callable[[Path], bool] | None = None,
 ) -> list[tuple[Path, Path]]:
     """Pairs each input file of `IN... --output OUT` with its output.
 
     One input file and an `output` with a suffix give that file. Otherwise `output` is a folder, where files
     keep their paths below the input folder, and their format if it is writable. The others become PLY.
-    With `mesh`, the outputs are meshes.
+    With `mesh`, the outputs are meshes. If `output` lies within an input folder, the files in it that
+    `is_own` knows as outputs of an earlier run are not inputs.
 
     Raises:
         UserError: An input is missing, two inputs share an output, or an output is an input or not writable.
@@ -57,6 +62,11 @@ def pair_outputs(
     if not given:
         raise UserError("No input was given.")
     sources = [pair for path in given for pair in _sources(path)]
+    place = Path(output).resolve()
+    if is_own and any(path.resolve() in place.parents for path in given):
+        sources = [
+            (file, name) for file, name in sources if not (place in file.resolve().parents and is_own(file))
+        ]
     is_folder = Path(output).is_dir() or os.fspath(output).endswith(("/", os.sep))
     output = Path(output)
     if len(given) == 1 and given[0].is_file() and output.suffix and not is_folder:

@@ -10,7 +10,7 @@ from tfpcd.io.records import bounds, chunks
 _FLOAT32_ROUNDING = 2.0**-24
 _HALF_A_MILLIMETRE = 5e-4
 # Beyond this, coordinates are taken for metres or feet on a map, whose millimetres count at any size.
-_MAP_COORDINATES = 1e5
+MAP_COORDINATES = 1e5
 
 
 def float32_is_exact(points: np.ndarray) -> bool:
@@ -22,7 +22,7 @@ def float32_is_enough(points: np.ndarray) -> bool:
     low, high = bounds(points)
     farthest, size = np.abs([low, high]).max(), (high - low).max()
     allowed = min(1e-4 * size, _HALF_A_MILLIMETRE)
-    if farthest < _MAP_COORDINATES:
+    if farthest < MAP_COORDINATES:
         allowed = max(allowed, 1e-6 * size)
     return bool(farthest * _FLOAT32_ROUNDING <= allowed)
 
