@@ -19,6 +19,7 @@ def run(predict: Predict, description: str | None, server: str) -> None:
     parser.add_argument("--output", required=True, help="the cloud file to write")
     parser.add_argument("--num_points", type=np.int32, required=True)
     parser.add_argument("--seed", type=np.int32, default=0)
+    parser.add_argument("--columns", help="the names of a text file's columns, such as id,x,y,z")
     parser.add_argument("--server", default=server, help="host:port (default: %(default)s)")
     parser.add_argument("--model", default="tfpcd", help="its name in models.config")
     parser.add_argument("--timeout", type=float, default=60, help="seconds")
@@ -26,7 +27,7 @@ def run(predict: Predict, description: str | None, server: str) -> None:
     options = parser.parse_args()
     try:
         check_free(options.output, options.overwrite)
-        cloud = tfpcd.read_cloud(options.input)
+        cloud = tfpcd.read_cloud(options.input, options.columns)
         # An auto-encoder takes float32, which would round map coordinates to decimetres.
         origin = cloud.points.mean(0)
         request = {

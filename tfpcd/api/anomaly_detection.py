@@ -12,6 +12,7 @@ def anomalies(
     output: str | None = None,
     table: str | None = None,
     picture: str | None = None,
+    columns: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Ranks files by how badly the model reconstructs them, the worst first.
@@ -23,6 +24,7 @@ def anomalies(
             or a folder.
         table: A CSV file to write the ranking to.
         picture: A PNG to draw the worst few to, coloured by error.
+        columns: The names of the columns of text files, such as id,x,y,z.
         overwrite: Replace outputs that exist.
 
     Returns:
@@ -43,7 +45,7 @@ def anomalies(
     from tfpcd.autoencoder.trained import TrainedAutoEncoder
     from tfpcd.tasks import load_as
 
-    outcome = rank_files(load_as(TrainedAutoEncoder, model), files, targets, picture, overwrite)
+    outcome = rank_files(load_as(TrainedAutoEncoder, model), files, targets, picture, columns, overwrite)
     if table and outcome.files:
         write_csv(table, outcome.files)
     return outcome.result()

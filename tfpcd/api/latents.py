@@ -10,7 +10,13 @@ _MOST_STEPS = 1000
 
 
 def encode(
-    inputs: list[str], *, model: str, output: str, projector: str | None = None, overwrite: bool = False
+    inputs: list[str],
+    *,
+    model: str,
+    output: str,
+    projector: str | None = None,
+    columns: str | None = None,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
     """Turns files into an array of latents.
 
@@ -19,6 +25,7 @@ def encode(
         model: The run folder.
         output: A .npy file for the latents, one row a file. A .npz file also gets their names and frames.
         projector: A folder to write for TensorBoard's projector, with a thumbnail of each shape.
+        columns: The names of the columns of text files, such as id,x,y,z.
         overwrite: Replace outputs that exist.
 
     Returns:
@@ -40,7 +47,7 @@ def encode(
 
     trained = load_as(TrainedAutoEncoder, model)
     protect_inputs(trained.run.files, [output])
-    outcome = encode_files(trained, files, Path(output), Path(projector) if projector else None)
+    outcome = encode_files(trained, files, Path(output), Path(projector) if projector else None, columns)
     return outcome.result(
         output=str(output), latent_size=trained.network.latent_size, projector=projector and str(projector)
     )
@@ -55,6 +62,7 @@ def interpolate(
     steps: int = 7,
     num_points: int | None = None,
     seed: int = 0,
+    columns: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Morphs one shape into another, along the line between their latents.
@@ -67,6 +75,7 @@ def interpolate(
         steps: How many clouds, both ends included.
         num_points: Points in each. Without it, as many as in training.
         seed: Seed of the decoder's noise. All steps share it, so each point moves smoothly.
+        columns: The names of the columns of text files, such as id,x,y,z.
         overwrite: Replace outputs that exist.
 
     Returns:
@@ -87,6 +96,14 @@ def interpolate(
     from tfpcd.tasks import load_as
 
     rows = morph(
-        load_as(TrainedAutoEncoder, model), Path(a), Path(b), targets, picture, num_points, seed, overwrite
+        load_as(TrainedAutoEncoder, model),
+        Path(a),
+        Path(b),
+        targets,
+        picture,
+        num_points,
+        seed,
+        columns,
+        overwrite,
     )
     return {"steps": rows, "picture": str(picture)}

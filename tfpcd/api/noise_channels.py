@@ -18,6 +18,7 @@ def noise(
     shape: int = 0,
     channels: int = 5,
     seed: int = 0,
+    columns: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Draws what each channel of a decoder's noise does alone, and what the first few do together.
@@ -30,6 +31,7 @@ def noise(
         shape: The number of that test shape.
         channels: How many channels to draw: for noise_learn those of highest variance, otherwise the first.
         seed: Seed of the noise.
+        columns: The names of the columns of text files, such as id,x,y,z.
         overwrite: Replace the picture if it exists.
 
     Returns:
@@ -49,7 +51,7 @@ def noise(
     picture = output or model.run.path / NOISE
     check_output(picture, (".png",), overwrite)
     if input:
-        points, _ = read_input(input, model.run)
+        points, _ = read_input(input, model.run, columns)
     else:
         points = input_of_test_shape(examples_for(model.run, overrides), shape)
     return {"channels": draw_noise(picture, model, points, channels, seed), "picture": str(picture)}

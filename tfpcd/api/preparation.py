@@ -14,6 +14,7 @@ def prepare(
     frame: Literal["sphere", "box"] = "sphere",
     normals: Literal["none", "mesh", "estimated"] = "none",
     curvature: bool = False,
+    columns: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Turn meshes or clouds into a prepared dataset.
@@ -25,6 +26,7 @@ def prepare(
         frame: Scale each shape into the unit sphere, or so that its bounding box's longest side is 1.
         normals: Store no normals, those of the mesh (or a cloud's own), or ones estimated from neighbours.
         curvature: Store each point's curvature, for curvature-based sampling.
+        columns: The names of the columns of text files, such as id,x,y,z.
         overwrite: Replace a prepared dataset at the output.
 
     Returns:
@@ -45,7 +47,7 @@ def prepare(
         check_free(folder, overwrite)
     check_folder(folder)
     with explained_write(output):
-        prepare_entries(list_entries(raw), folder, options)
+        prepare_entries(list_entries(raw, columns), folder, options)
     dataset = store.Dataset(folder)
     tell_skipped(dataset.skipped)
     return {

@@ -13,6 +13,7 @@ def reconstruct(
     output: str,
     num_points: int | None = None,
     seed: int = 0,
+    columns: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Auto-encodes files to any number of points, each in its own frame.
@@ -23,6 +24,7 @@ def reconstruct(
         output: A file for one input, or a folder.
         num_points: Points in each output. Without it, as many as in training.
         seed: Seed of the decoder's noise.
+        columns: The names of the columns of text files, such as id,x,y,z.
         overwrite: Replace outputs that exist.
 
     Returns:
@@ -41,7 +43,7 @@ def reconstruct(
     count = trained.output_count(num_points)
 
     def reconstruct_file(source: Path, target: Path) -> dict[str, Any]:
-        points, cloud = read_input(source, trained.run)
+        points, cloud = read_input(source, trained.run, columns)
         decoded = trained.reconstruct(points, count, seed)
         write_cloud(target, Cloud(decoded, metadata=cloud.metadata), overwrite=overwrite)
         return {"points": len(decoded)}

@@ -49,13 +49,14 @@ def rank_files(
     files: Sequence[Path],
     targets: Mapping[Path, Path],
     picture: PathLike | None,
+    columns: str | None,
     overwrite: bool,
 ) -> Outcome:
     """Scores the files, the worst first. Writes each to its target, if it has one, coloured by error."""
     worst: list[_Pictured] = []
 
     def score_file(file: Path) -> dict[str, Any]:
-        points, cloud = read_input(file, model.run)
+        points, cloud = read_input(file, model.run, columns)
         score, errors = reconstruction_error(model, points)
         if picture:
             center, scale = unit_frame(cloud.points)

@@ -19,6 +19,7 @@ def open_dataset(config: DataConfig) -> Dataset:
         frame=config.frame,
         normals=config.normals,
         curvature=config.curvature_fraction > 0,
+        columns=config.columns,
         generated_shapes=config.generated_shapes,
     )
 

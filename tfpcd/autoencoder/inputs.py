@@ -15,12 +15,12 @@ from tfpcd.io import read_shape
 from tfpcd.runs.folder import Run
 
 
-def read_input(path: PathLike, run: Run) -> tuple[np.ndarray, Cloud]:
+def read_input(path: PathLike, run: Run, columns: str | None = None) -> tuple[np.ndarray, Cloud]:
     """A file's `(N, channels)` points as the run takes them, and the same points as a cloud.
 
     A mesh is sampled by area. After the coordinates come the normals and features that the run trained on.
     """
-    shape = read_shape(path)
+    shape = read_shape(path, columns)
     try:
         if isinstance(shape, Mesh):
             points, faces = sample_surface(shape, run.config.data.input_size, np.random.default_rng(0))

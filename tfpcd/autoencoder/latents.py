@@ -18,7 +18,11 @@ _PICTURED_STEPS = 9
 
 
 def encode_files(
-    model: TrainedAutoEncoder, files: Sequence[Path], output: Path, projector: Path | None
+    model: TrainedAutoEncoder,
+    files: Sequence[Path],
+    output: Path,
+    projector: Path | None,
+    columns: str | None,
 ) -> Outcome:
     """Writes the files' latents to a .npy or .npz file, and to a folder for TensorBoard's projector.
 
@@ -27,7 +31,7 @@ def encode_files(
     codes, thumbnails = [], []
 
     def encode_file(file: Path) -> dict[str, Any]:
-        points, cloud = read_input(file, model.run)
+        points, cloud = read_input(file, model.run, columns)
         code = model.encode(points)
         if projector:
             thumbnails.append(thumbnail(cloud.points, model.run.config.data.up_axis, len(files)))
@@ -57,10 +61,11 @@ def morph(
     picture: Path,
     num_points: int | None,
     seed: int,
+    columns: str | None,
     overwrite: bool,
 ) -> list[dict[str, Any]]:
     """Writes a cloud to each target, in even steps from the shape of `first` to that of `last`."""
-    start, end = (model.encode(read_input(path, model.run)[0]) for path in (first, last))
+    start, end = (model.encode(read_input(path, model.run, columns)[0]) for path in (first, last))
     pictured = np.linspace(0, len(targets) - 1, _PICTURED_STEPS).round()
     rows, strip, titles = [], [], []
     for step, target in enumerate(targets):

@@ -27,6 +27,7 @@ class DataConfig:
 
     Args:
         path: A prepared dataset, or raw meshes or clouds. Without it, generated shapes.
+        columns: The names of the columns of its text files, such as id,x,y,z.
         generated_shapes: How many shapes to generate, or scans to simulate for the upsampler.
         points_per_shape: Points kept of each shape when raw data is prepared.
         frame: Scale raw shapes into the unit sphere, or to a longest side of 1.
@@ -50,6 +51,7 @@ class DataConfig:
     """
 
     path: str | None = None
+    columns: str | None = None
     generated_shapes: PositiveInt = 1200
     points_per_shape: PositiveInt = 4096
     frame: Literal["sphere", "box"] = "sphere"

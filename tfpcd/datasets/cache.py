@@ -23,6 +23,7 @@ def load_dataset(
     normals: str = "none",
     curvature: bool = False,
     generated_shapes: int = 1200,
+    columns: str | None = None,
 ) -> Dataset:
     """Opens a prepared dataset, or prepares raw data into the cache and opens that.
 
@@ -34,6 +35,7 @@ def load_dataset(
         normals: "none", "mesh" (the faces' normals, or a cloud's own) or "estimated".
         curvature: Whether `Dataset.curvature` is needed.
         generated_shapes: How many shapes to generate when `source` is None.
+        columns: The names of the columns of text files, such as id,x,y,z.
 
     Raises:
         UserError: If the source is unusable, or was prepared with another frame or other normals, or
@@ -45,7 +47,7 @@ def load_dataset(
         dataset = Dataset(path)
         _check_options(dataset, options)
     else:
-        dataset = _cached(path, options, generated_shapes)
+        dataset = _cached(path, options, generated_shapes, columns)
     tell_skipped(dataset.skipped)
     return dataset
 
@@ -67,10 +69,10 @@ def _check_options(dataset: Dataset, options: Options) -> None:
             )
 
 
-def _cached(source: Path | None, options: Options, generated_shapes: int) -> Dataset:
+def _cached(source: Path | None, options: Options, generated_shapes: int, columns: str | None) -> Dataset:
     from filelock import FileLock, Timeout
 
-    home = cache_folder() / _digest(source.resolve() if source else generated_shapes, options)
+    home = cache_folder() / _digest(source.resolve() if source else generated_shapes, options, columns)
     folder = home / _digest(__version__, VERSION, source_stamp(source))
     with suppress(UserError):
         return Dataset(folder)
@@ -92,7 +94,7 @@ def _cached(source: Path | None, options: Options, generated_shapes: int) -> Dat
         # Whatever is here is out of date, damaged, or left by a process that was killed.
         shutil.rmtree(home, ignore_errors=True)
         prepare_entries(
-            list_entries(source) if source else generated_entries(generated_shapes), folder, options
+            list_entries(source, columns) if source else generated_entries(generated_shapes), folder, options
         )
         return Dataset(folder)
     finally:

@@ -20,10 +20,10 @@ from tfpcd.io.trees import File, list_tree
 _NORMAL_COLUMNS = ["column_4", "column_5", "column_6"]
 
 
-def list_entries(source: PathLike) -> list[Entry]:
+def list_entries(source: PathLike, columns: str | None = None) -> list[Entry]:
     """The shapes of a folder, a zip or one file, in a fixed order.
 
-    A bad file is listed too, and raises `UserError` when it is loaded.
+    A bad file is listed too, and raises `UserError` when it is loaded. `columns` is that of `read_cloud`.
     """
     suffixes = sorted({*io.READABLE, *HDF5})
     files = list_tree(Path(source))
@@ -31,7 +31,7 @@ def list_entries(source: PathLike) -> list[Entry]:
     tell_skipped(source, files, {*layout.shapes, *layout.lists})
     if not layout.shapes:
         raise UserError(f"{source} holds no shapes. Give a folder or a zip of {' '.join(suffixes)} files.")
-    return [entry for file in layout.shapes for entry in _entries(file, layout)]
+    return [entry for file in layout.shapes for entry in _entries(file, layout, columns)]
 
 
 def generated_entries(count: int) -> list[Entry]:
@@ -47,10 +47,12 @@ def source_stamp(source: Path | None) -> list[tuple[str, tuple[int, ...]]]:
     return [(file.name, file.stamp) for file in list_tree(source or Path(objects.__file__))]
 
 
-def _entries(file: File, layout: Layout) -> list[Entry]:
+def _entries(file: File, layout: Layout, columns: str | None) -> list[Entry]:
     name, label, split = layout.place(file)
     if not is_stack(file):
-        return [Entry(name, label, split, partial(_read, file, name, layout.normal_columns), file.size)]
+        return [
+            Entry(name, label, split, partial(_read, file, name, columns, layout.normal_columns), file.size)
+        ]
     try:
         return stack_entries(file, name, label, split or split_in_name(name), layout.class_names)
     except UserError as error:
@@ -65,10 +67,10 @@ def _fail(message: str) -> NoReturn:
     raise UserError(message)
 
 
-def _read(file: File, name: str, normal_columns: bool) -> Mesh | Cloud:
+def _read(file: File, name: str, columns: str | None, normal_columns: bool) -> Mesh | Cloud:
     with file.on_disk() as path:
         try:
-            shape = io.read_shape(path)
+            shape = io.read_shape(path, columns)
         except UserError as error:
             raise UserError(f"{name}: {str(error).removeprefix(f'Cannot read {path}: ')}") from error
     # The reader leaves normals unnamed when they all lie along the axes, since they could be colours.
