@@ -127,7 +127,7 @@ def test_upsample_does_the_rest_of_a_folder_past_a_bad_file(run, tmp_path):
 
 def test_a_las_file_past_the_limit_is_refused_unread(run, monkeypatch):
     tfpcd.write_cloud("scan.laz", ball())
-    monkeypatch.setattr("tfpcd.surface.counts.MAX_INPUT_POINTS", 299)
+    monkeypatch.setattr("tfpcd.surface.options.MAX_INPUT_POINTS", 299)
     monkeypatch.setattr("tfpcd.api.upsampling.read_cloud", None)
     assert (
         "scan.laz. It has 300 points, and the limit is 299"

@@ -17,7 +17,7 @@ import tfpcd.models
 from tfpcd.config import load_config
 from tfpcd.datasets import load_dataset
 from tfpcd.runs.checkpoint import read_checkpoint, values_of
-from tfpcd.surface.neighbourhoods import Neighbourhoods
+from tfpcd.surface.neighbourhoods import CONTENTS, Neighbourhoods
 from tfpcd.tasks import task_for
 from tfpcd.training.optimizers import make_optimizer, named_state
 from tfpcd.training.session import training_session
@@ -50,17 +50,16 @@ def test_an_autoencoder_trains_on_to_the_loss_that_it_reached(name, tmp_path):
 def test_an_upsamplers_network_finds_the_cells_that_it_found():
     network = tfpcd.load(RELEASED / "upsampler_run").network
     expected = np.load(RELEASED / "upsampler_run/expected.npz")
-    hoods = Neighbourhoods(
-        *(tf.constant(expected[f"neighbourhoods/{name}"]) for name in Neighbourhoods._fields)
-    )
+    stored = {name: tf.constant(expected[f"neighbourhoods/{name}"]) for name in Neighbourhoods._fields[:-1]}
+    hoods = Neighbourhoods(**stored, contents=tf.ones([len(stored["scale"]), CONTENTS]))
     cells, _ = network.encode(hoods)
     for name in ("foot", "normal", "log_area", "mean", "root", "condition"):
         np.testing.assert_allclose(getattr(cells, name), expected[f"cells/{name}"], atol=1e-4, err_msg=name)
-    moves, log_error = network.decoder.project(
+    landing = network.decoder.project(
         expected["queries"], cells.foot, cells.normal, hoods.extent, cells.condition
     )
-    np.testing.assert_allclose(moves, expected["moves"], atol=1e-4)
-    np.testing.assert_allclose(log_error, expected["log_error"], atol=1e-4)
+    np.testing.assert_allclose(landing.move, expected["moves"], atol=1e-4)
+    np.testing.assert_allclose(landing.log_error, expected["log_error"], atol=1e-4)
 
 
 def test_an_upsampler_gives_the_surface_that_it_gave():

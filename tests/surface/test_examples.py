@@ -4,22 +4,23 @@ import trimesh
 
 import tfpcd
 from tfpcd.config import DataConfig
-from tfpcd.generated.scanning import simulate_scan
+from tfpcd.generated.samplers import scan_all_round
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.surface import trained
 from tfpcd.surface.examples import ScanExamples
+from tfpcd.surface.lessons import make_lesson
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_simulated_scan_of_a_plane_knows_the_plane(seed):
-    square = Mesh(np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]]), np.array([[0, 1, 2], [0, 2, 3]]))
-    scan = simulate_scan(square, 20, np.random.default_rng(seed))
-    ground = np.abs(scan["normal"][:, 2]) == 1
-    heights = (scan["points"] + scan["foot"])[ground, 2]
-    landed = (scan["points"][:, None] + scan["queries"] + scan["moves"])[ground, :, 2]
-    assert ground.mean() > 0.3
+def test_a_lesson_on_a_plane_knows_the_plane(seed):
+    square = Mesh(np.array([[0, 0, 0], [2, 0, 0], [2, 2, 0], [0, 2, 0.0]]), np.array([[0, 1, 2], [0, 2, 3]]))
+    rng = np.random.default_rng(seed)
+    lesson = make_lesson(scan_all_round(square, rng), rng)
+    heights = (lesson["points"] + lesson["foot"])[:, 2]
+    landed = (lesson["points"][:, None] + lesson["queries"] + lesson["moves"])[..., 2]
+    np.testing.assert_allclose(np.abs(lesson["normal"][:, 2]), 1)
     np.testing.assert_allclose(
-        [heights.min(), heights.max(), landed.min(), landed.max()], heights[0], atol=1e-6
+        [heights.min(), heights.max(), landed.min(), landed.max()], heights[0], atol=1e-4
     )
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from tfpcd.upsampling import tiles
 
 import tfpcd
 from tfpcd.geometry.neighbours import nearest
 from tfpcd.metrics import cloud_distances, compare_clouds
+from tfpcd.surface import tiles
 
 
 def sphere(count, radius=1.0):
@@ -171,7 +171,7 @@ def test_a_line_stays_a_line():
 def test_tiles_leave_no_seams(monkeypatch, keep_input):
     scan, truth = sphere(5000), sphere(30_011)
     whole = compare_clouds(tfpcd.upsample(scan, num_points=20_003, keep_input=keep_input), truth, 1)
-    monkeypatch.setattr(tiles, "_MOST_INPUTS", 1000)
+    monkeypatch.setattr(tiles, "MOST_CELLS", 1000)
     dense = tfpcd.upsample(scan, num_points=20_003, keep_input=keep_input)
     tiled = compare_clouds(dense, truth, 1)
     assert len(dense) == 20_003

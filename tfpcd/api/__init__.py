@@ -10,6 +10,8 @@ COMMANDS = {
     "export": "Write a SavedModel of a run, or of the shipped upsampler.",
     "reconstruct": "Auto-encode files to any number of points.",
     "upsample": "Densify scans.",
+    "denoise": "Move the points of scans onto their surfaces.",
+    "normals": "Add oriented normals to scans.",
     "compare": "Measure a cloud against a cloud or a mesh.",
     "encode": "Turn files into an array of latents, and a TensorBoard projector.",
     "interpolate": "Morph one shape into another through the latent.",

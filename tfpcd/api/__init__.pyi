@@ -1,4 +1,6 @@
 from .anomaly_detection import anomalies as anomalies
+from .cleaning import denoise as denoise
+from .cleaning import normals as normals
 from .comparison import compare as compare
 from .evaluation import evaluate as evaluate
 from .latents import encode as encode

@@ -1,17 +1,14 @@
 """`upsample`."""
 
-from pathlib import Path
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
-import numpy as np
-
 from tfpcd import scans
-from tfpcd.each_file import each_pair
-from tfpcd.files import check_output
-from tfpcd.io import pair_outputs, promised_points, read_cloud, write_cloud
-from tfpcd.surface.counts import check_request, output_count
-
-_PREVIEWED = 4
+from tfpcd.api.scan_files import ScanFiles
+from tfpcd.each_file import Row
+from tfpcd.geometry.cloud import Cloud
+from tfpcd.surface.options import Hints, Request
 
 
 def upsample(
@@ -20,7 +17,14 @@ def upsample(
     output: str,
     ratio: float | None = None,
     num_points: int | None = None,
+    spacing: float | None = None,
     keep_input: bool = False,
+    normals: bool = False,
+    expected_error: bool = False,
+    classes: list[int] | None = None,
+    max_gap: float | None = None,
+    sensor: list[float] | None = None,
+    columns: str | None = None,
     model: str | None = None,
     preview: str | None = None,
     seed: int = 0,
@@ -33,33 +37,29 @@ def upsample(
         output: A file for one input, or a folder.
         ratio: Output points for each input point, from 1 up. 1 evens and denoises.
         num_points: The exact output count, instead of a ratio.
+        spacing: Instead of a count, fill sparse parts until their points are this far apart.
         keep_input: Keep every measured point as it is, and mark the new ones as synthetic.
-        model: The run folder of an upsampler of your own.
+        normals: Write the surface's normals.
+        expected_error: Write each new point's likely distance from the true surface.
+        classes: Densify these classes, such as [2, 6], and pass the other points through.
+        max_gap: The widest gap to bridge.
+        sensor: Where the scan was taken from, as [x, y, z], if its file does not say.
+        columns: The names of the columns of text files, such as id,x,y,z.
+        model: The run folder of a surface model of your own.
         preview: Draw the first few scans before and after to this PNG.
         seed: Seed of the new points' layout.
         overwrite: Replace outputs that exist.
     """
-    check_request(ratio, num_points)
-    pairs = pair_outputs(inputs, output, overwrite)
-    if preview:
-        check_output(preview, (".png",), overwrite)
-    upsampler = None if model is None else scans.surface_model(model)
-    shown: dict[Path, list[np.ndarray]] = {}
+    request = Request(ratio, num_points, spacing, keep_input, normals, expected_error, seed)
+    Hints(sensor=sensor, classes=classes, max_gap=max_gap)  # Refuses bad values before any file is read.
+    work = partial(scans.upsample, **asdict(request), classes=classes, max_gap=max_gap, sensor=sensor)
 
-    def upsample_file(source: Path, target: Path) -> dict[str, Any]:
-        if promised := promised_points(source):  # Refuses a file past the limit unread.
-            output_count(promised, ratio, num_points)
-        scan = read_cloud(source)
-        dense = scans.upsample(scan, ratio, num_points, keep_input=keep_input, model=upsampler, seed=seed)
-        write_cloud(target, dense, overwrite=overwrite)
-        if preview and len(shown) < _PREVIEWED:
-            shown[source] = [scan.points, dense.points]
-        return {"before": len(scan), "after": len(dense)}
+    def check_count(promised: int) -> None:
+        request.output_count(promised, chosen=0 if classes else promised)
 
-    outcome = each_pair("upsample", pairs, upsample_file)
-    if preview and shown:
-        from tfpcd.figures import draw_clouds
+    files = ScanFiles(inputs, output, columns, model, preview, overwrite)
+    return files.process("upsample", work, _counts, check_count)
 
-        labels = [source.name for source in shown]
-        draw_clouds(preview, list(shown.values()), titles=["before", "after"], row_labels=labels)
-    return outcome.result(preview=preview if shown else None)
+
+def _counts(scan: Cloud, dense: Cloud) -> Row:
+    return {"before": len(scan), "after": len(dense)}

@@ -12,7 +12,7 @@ from tfpcd.geometry.cloud import Mesh
 
 def random_surface(rng: Rng) -> Mesh:
     """One surface, about 2 across, with detail that a few thousand points resolve."""
-    kinds = {random_body: 0.54, _part: 0.24, _frame: 0.055, _furniture: 0.045, _sheets: 0.1, _wires: 0.02}
+    kinds = {random_body: 0.56, machined_part: 0.24, _frame: 0.055, _furniture: 0.045, _sheets: 0.1}
     make = rng.choice(np.array(list(kinds)), p=list(kinds.values()))
     mesh = make(rng)
     if rng.random() < 0.14:
@@ -43,7 +43,7 @@ def _primitive(rng: Rng, size: np.ndarray) -> Manifold:
             solid = Manifold.extrude(outline, 1, 16, rng.choice([0, 0, 60]), (rng.choice([1, 0.4]),) * 2)
             return solid.translate((0, 0, -0.5)).scale((size[0], size[0], size[2]))
     corners = rng.uniform(-0.5, 0.5, (int(rng.integers(5, 14)), 3)) * size
-    rounding = _mesh(Manifold.sphere(rng.choice([1e-3, 0.08]), 16)).vertices
+    rounding = as_mesh(Manifold.sphere(rng.choice([1e-3, 0.08]), 16)).vertices
     return Manifold.hull_points((corners[:, None] + rounding).reshape(-1, 3))
 
 
@@ -52,23 +52,23 @@ def _placed(rng: Rng, solid: Manifold, spread: float, askew: float) -> Manifold:
     return solid.rotate(angles).translate(rng.uniform(-spread, spread, 3) * (rng.random(3) < 0.7))
 
 
-def _mesh(solid: Manifold) -> Mesh:
+def as_mesh(solid: Manifold) -> Mesh:
     mesh = solid.to_mesh()
     return Mesh(np.array(mesh.vert_properties[:, :3], np.float64), np.array(mesh.tri_verts, np.int64))
 
 
-def _part(rng: Rng) -> Mesh:
+def machined_part(rng: Rng) -> Mesh:
     """Sharp primitives joined and cut, sometimes bent."""
     askew, solid = rng.choice([0, 0.3, 1]), _primitive(rng, rng.uniform(0.5, 1.4, 3))
     for _ in range(rng.integers(0, 7)):
         other = _placed(rng, _primitive(rng, log_uniform(rng, 0.2, 1.6, 3)), 0.45, askew)
         changed = solid + other if rng.random() < 0.6 else solid - other
         solid = changed if changed.volume() > 0.3 * solid.volume() else solid
-    return _mesh(solid) if rng.random() < 0.7 else _bent(solid, 0.07, 1.6, rng)
+    return as_mesh(solid) if rng.random() < 0.7 else _bent(solid, 0.07, 1.6, rng)
 
 
 def _bent(solid: Manifold, edge: float, frequency: float, rng: Rng) -> Mesh:
-    mesh = _mesh(solid.refine_to_length(edge))
+    mesh = as_mesh(solid.refine_to_length(edge))
     shift = np.stack([waves(mesh.vertices, frequency, rng) for _ in range(3)], 1)
     return Mesh(mesh.vertices + 0.1 * shift, mesh.faces)
 
@@ -83,15 +83,7 @@ def _frame(rng: Rng) -> Mesh:
         else:
             piece = Manifold.cylinder(size[2], 0.7 * thin, 0.7 * thin, int(rng.choice([4, 24])), center=True)
         solid += _placed(rng, piece, 0.45, askew)
-    return _mesh(solid)
-
-
-def _wires(rng: Rng) -> Mesh:
-    """Short wires, straight or curved, far thinner than the spacing of their points."""
-    radius = log_uniform(rng, 0.0002, 0.002)
-    wires = [Manifold.cylinder(rng.uniform(0.1, 0.5), radius, radius, 6, center=True) for _ in range(30)]
-    solid = sum((_placed(rng, wire, 1, 1) for wire in wires), Manifold())
-    return _bent(solid, 0.02, rng.uniform(1, 5), rng) if rng.random() < 0.7 else _mesh(solid)
+    return as_mesh(solid)
 
 
 def _furniture(rng: Rng) -> Mesh:

@@ -65,6 +65,11 @@ class Cloud:
         return Cloud(self.points[rows], attributes, dict(self.metadata))
 
 
+def as_cloud(scan: Any) -> Cloud:
+    """A `Cloud` as it is, or the cloud of an `(N, 3)` array."""
+    return scan if isinstance(scan, Cloud) else Cloud(scan)
+
+
 @dataclass(eq=False)
 class Mesh:
     """Triangles.

@@ -16,26 +16,18 @@ from tfpcd.datasets.entries import Entry
 from tfpcd.datasets.sources import list_entries
 from tfpcd.datasets.splits import draw_split
 from tfpcd.errors import UserError
-from tfpcd.generated.scanning import QUERIES, SCAN_POINTS, simulate_scan
+from tfpcd.generated.simulator import simulate_scan
 from tfpcd.generated.solids import random_surface
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.frames import unit_frame
 from tfpcd.geometry.marks import shape_mark
 from tfpcd.geometry.sampling import sample_surface
 from tfpcd.progress import notice, track
-from tfpcd.surface.neighbourhoods import NEIGHBOURS
+from tfpcd.surface.lessons import SHAPES, make_lesson, turned
 from tfpcd.task import Example
 
-_VECTORS = {
-    "points": [3],
-    "mean": [3],
-    "foot": [3],
-    "normal": [3],
-    "queries": [QUERIES, 3],
-    "moves": [QUERIES, 3],
-}
-# A scan takes 0.3 MB, and as long to simulate as to train on twice.
-_SCANS_KEPT = 8192
+# A lesson takes 0.5 MB, and as long to simulate as to train on four times.
+_LESSONS_KEPT = 10_000
 _HELD_OUT = 64
 _FEWEST_TO_SPLIT = 5
 
@@ -57,10 +49,8 @@ class ScanExamples:
 
     channels = 3
     spec: Mapping[str, tf.TensorSpec] = {
-        **{name: tf.TensorSpec([SCAN_POINTS, *shape]) for name, shape in _VECTORS.items()},
-        **{name: tf.TensorSpec([SCAN_POINTS]) for name in ("whole", "area")},
-        "spread": tf.TensorSpec([SCAN_POINTS, 3, 3]),
-        "neighbours": tf.TensorSpec([SCAN_POINTS, NEIGHBOURS], tf.int32),
+        name: tf.TensorSpec(shape, tf.int32 if name.endswith("neighbours") else tf.float32)
+        for name, shape in SHAPES.items()
     }
 
     def __init__(self, config: DataConfig, known: Roster | None = None) -> None:
@@ -75,7 +65,7 @@ class ScanExamples:
             names = [f"scan {index} of seed {config.split_seed}" for index in range(count)]
             self.split = known.correct(self.split, names) if known else self.split
             self._roster = Roster.of(self.split, names)
-        self._scan = functools.lru_cache(_SCANS_KEPT)(self._simulate)
+        self._lesson = functools.lru_cache(_LESSONS_KEPT)(self._simulate)
 
     def roster(self) -> Roster:
         return self._roster
@@ -124,23 +114,19 @@ class ScanExamples:
         for part, rows in zip((split.test, split.validation, split.train), scans, strict=True):
             self.sources += [meshes[row] for row in np.resize(rng.permutation(part), len(rows))]
 
-    def mesh(self, index: int) -> tuple[Mesh, np.random.Generator]:
-        """The surface of scan `index`, and the generator with which to scan it."""
+    def mesh(self, index: int) -> Mesh:
+        """The surface of example `index`, about 2 across."""
         rng = np.random.default_rng([self.config.split_seed, index])
         if not self.sources:
-            return random_surface(rng), rng
+            return random_surface(rng)
         mesh = self.sources[index].load()
         assert isinstance(mesh, Mesh)
         center, scale = unit_frame(sample_surface(mesh, 256, rng)[0])
-        return Mesh((mesh.vertices - center) / scale, mesh.faces), rng
+        return Mesh((mesh.vertices - center) / scale, mesh.faces)
 
     def _simulate(self, index: int) -> Example:
-        mesh, rng = self.mesh(index)
-        scan = simulate_scan(mesh, NEIGHBOURS, rng)
-        return {name: scan[name].astype(part.dtype.as_numpy_dtype) for name, part in self.spec.items()}
+        rng = np.random.default_rng([self.config.split_seed, index])
+        return make_lesson(simulate_scan(rng, self.mesh(index) if self.sources else None), rng)
 
     def draw(self, index: int, rng: np.random.Generator, step: int | None) -> Example:
-        scan, turn = self._scan(int(index)), ortho_group.rvs(3, random_state=rng).astype(np.float32)
-        turned = {name: (scan[name].reshape(-1, 3) @ turn).reshape(scan[name].shape) for name in _VECTORS}
-        spread = (scan["spread"].reshape(-1, 9) @ np.kron(turn, turn)).reshape(-1, 3, 3)
-        return {**scan, **turned, "spread": spread}
+        return turned(self._lesson(int(index)), ortho_group.rvs(3, random_state=rng).astype(np.float32))

@@ -1,4 +1,4 @@
-"""The upsampler's layers. They work in each point's own frame.
+"""The cell network's layers. They work in each point's own frame.
 
 Whatever they add to a position is scaled by the neighbourhood's extent along that axis. So flat stays flat
 and straight stays straight, whatever the weights.
@@ -6,14 +6,40 @@ and straight stays straight, whatever the weights.
 Shapes: N points, K neighbours, Q queries a point, W the width of a code.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
 
-from tfpcd.layers.dense import perceptron
+from tfpcd.layers.dense import output_block, perceptron
 
 EDGE_WIDTH, _HEADS, _QUERY_WIDTH = 32, 4, 48
+
+# A typical expected error is the exponential of this, in spacings.
+_TYPICAL_LOG_ERROR = -3
+# A neighbourhood that is narrower than this many spacings is a line.
+_LINE_WIDTH = 0.05
+
+
+class Guess(NamedTuple):
+    """What a round found: the `[N, W]` state, the `[N, 3]` foot and normal, and the `[N, 2 EDGE_WIDTH]` messages.
+
+    The first half of the messages is what a point asks of its neighbours, and the second what it tells them.
+    """
+
+    state: tf.Tensor
+    foot: tf.Tensor
+    normal: tf.Tensor
+    messages: tf.Tensor
+
+
+class Landing(NamedTuple):
+    """The `[N, Q, 3]` move of each query to the surface and the normal there, and the logs of their errors."""
+
+    move: tf.Tensor
+    normal: tf.Tensor
+    log_error: tf.Tensor
+    log_angle: tf.Tensor
 
 
 def normalise(state: tf.Tensor) -> tf.Tensor:
@@ -38,7 +64,6 @@ class NeighbourEncoder(keras.layers.Layer):
         self.gates = perceptron(EDGE_WIDTH, (), _HEADS)
         self.update = perceptron(_HEADS * EDGE_WIDTH + width + 6, (width, width))
         self.mix = self.add_weight(shape=(width, width), initializer="glorot_uniform", name="mix")
-        # The point's foot on the surface and the normal there, then what it asks of and tells its neighbours.
         self.surface = perceptron(width, (), 6, gain=0.1)
         self.messages = None if last else perceptron(width, (), 2 * EDGE_WIDTH, gain=0.5)
         self.built = True
@@ -47,14 +72,17 @@ class NeighbourEncoder(keras.layers.Layer):
     def adam_weights(self) -> list[keras.Variable]:
         return [self.embed]
 
-    def call(self, geometry: tf.Tensor, context: tf.Tensor, state: tf.Tensor, extent: tf.Tensor) -> Any:
-        """Returns the new `[N, W]` state, the `[N, 3]` foot and normal, and the `[N, 2 EDGE_WIDTH]` messages.
+    def call(
+        self, geometry: tf.Tensor, context: tf.Tensor, state: tf.Tensor, extent: tf.Tensor, carried: tf.Tensor
+    ) -> Guess:
+        """The next guess.
 
         Args:
             geometry: `[N, K, channels]`.
             context: What the last round's messages add to each neighbour's first layer.
             state: `[N, W]` from the last round.
             extent: `[N, 3]`.
+            carried: `[N, W]`, to which this round adds.
         """
         count = geometry.shape[1]
         embedded = tf.reshape(
@@ -66,12 +94,13 @@ class NeighbourEncoder(keras.layers.Layer):
             2 / count
         )
         inputs = tf.concat([normalise(state), pooled, extent, 0.5 * tf.math.log(extent + 0.01)], -1)
-        state += tf.cast(self.update(inputs), tf.float32) @ self.mix
+        state = carried + tf.cast(self.update(inputs), tf.float32) @ self.mix
         code = normalise(state)
         foot, tilt = tf.split(self.surface(code), 2, -1)
         normal = tf.math.l2_normalize(2 * extent[:, 2:] * tilt + [0, 0, 1], -1)
         # The foot lies along the normal, which leans no further than the neighbourhood is thick.
-        return state, foot * extent[:, 2:], normal, self.messages(code) if self.messages else code[:, :0]
+        messages = self.messages(code) if self.messages else code[:, :0]
+        return Guess(state, foot * extent[:, 2:], normal, messages)
 
 
 class CellDecoder(keras.layers.Layer):
@@ -83,6 +112,8 @@ class CellDecoder(keras.layers.Layer):
         self.condition = perceptron(width, (), 2 * _QUERY_WIDTH, gain=0.7)
         self.embed = self.add_weight(shape=(7, _QUERY_WIDTH), initializer="he_normal", name="embedding")
         self.network = perceptron(_QUERY_WIDTH, (_QUERY_WIDTH, _QUERY_WIDTH), 6, gain=0.1)
+        self.bearing = output_block(4, gain=1e-3)
+        self.bearing.build((None, _QUERY_WIDTH))
         self.built = True
 
     @property
@@ -101,8 +132,8 @@ class CellDecoder(keras.layers.Layer):
 
     def project(
         self, queries: tf.Tensor, foot: tf.Tensor, normal: tf.Tensor, extent: tf.Tensor, condition: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """The `[N, Q, 3]` move of each query to the surface, and the `[N, Q]` log of its expected error."""
+    ) -> Landing:
+        """Moves `[N, Q, 3]` queries onto the surface."""
         foot, normal, extent, condition = (value[:, None] for value in (foot, normal, extent, condition))
         offsets = queries - foot
         height = tf.reduce_sum(offsets * normal, -1, keepdims=True)
@@ -111,9 +142,15 @@ class CellDecoder(keras.layers.Layer):
         )
         gain, shift = tf.split(condition, 2, -1)
         embedded = tf.reshape(tf.reshape(inputs, [-1, 7]) @ self.embed, [-1, queries.shape[1], _QUERY_WIDTH])
-        outputs = self.network(tf.nn.relu(embedded * (1 + gain) + shift))
-        free, lift, hold, log_error = tf.split(outputs, [3, 1, 1, 1], -1)
+        hidden = tf.nn.relu(embedded * (1 + gain) + shift)
+        *hidden_blocks, last_block = self.network.blocks
+        for block in hidden_blocks:
+            hidden = block(hidden)
+        free, lift, hold, log_error = tf.split(last_block(hidden), [3, 1, 1, 1], -1)
+        tilt, log_ratio = tf.split(self.bearing(hidden), [3, 1], -1)
         thickness = extent[..., 2:]
         move = extent * free + normal * (thickness * (lift + 2 * hold * height) - height)
-        move -= offsets * tf.exp(-400 * extent * extent) * [0, 1, 0]  # Back onto a line.
-        return move, log_error[..., 0] - 3
+        move -= offsets * tf.exp(-tf.square(extent / _LINE_WIDTH)) * [0, 1, 0]  # Back onto a line.
+        log_error = log_error[..., 0] + _TYPICAL_LOG_ERROR
+        bearing = tf.math.l2_normalize(normal + 4 * thickness * tilt, -1)
+        return Landing(move, bearing, log_error, tf.stop_gradient(log_error) + log_ratio[..., 0])

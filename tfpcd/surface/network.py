@@ -1,20 +1,30 @@
-"""The upsampler's network: a code for each point, which describes its cell of the surface.
+"""The surface model's network: a code for each support point, which describes its cell of the surface.
 
-Shapes: N points, K neighbours, Q queries a point.
+A point's cell is the part of the surface that is nearer to it than to any other.
+
+Shapes: S support points, K neighbours.
 """
 
-import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
 
+from tfpcd.layers.dense import perceptron
 from tfpcd.ops.chunks import map_chunks
-from tfpcd.surface.layers import EDGE_WIDTH, CellDecoder, NeighbourEncoder, normalise
-from tfpcd.surface.neighbourhoods import NEIGHBOURS, Neighbourhoods, neighbourhoods, squared_length
+from tfpcd.surface.beams import Linker
+from tfpcd.surface.gauge import Gauge
+from tfpcd.surface.layers import EDGE_WIDTH, CellDecoder, Guess, NeighbourEncoder, normalise
+from tfpcd.surface.losses import surface_losses
+from tfpcd.surface.neighbourhoods import CONTENTS, Neighbourhoods
+from tfpcd.surface.options import NEIGHBOURS
 
+# Points that go through a round together. More would leave the cache.
 _CHUNK = 512
+# Numbers about each neighbour in the first round, and in the later ones.
+_FIRST_CHANNELS, _LATER_CHANNELS = 5, 17
+_LARGEST_FEATURE = 8
 
 
 class Cells(NamedTuple):
@@ -28,12 +38,10 @@ class Cells(NamedTuple):
     condition: tf.Tensor
 
 
-def _length(vectors: tf.Tensor) -> tf.Tensor:
-    return tf.sqrt(squared_length(vectors) + 1e-6)
-
-
 class CellNetwork(keras.Model):
     """Rounds in which neighbours compare their guesses at the surface, then a decoder of each code.
+
+    It also holds the two small networks of the support stage, the `gauge` and the `linker`.
 
     Args:
         width: Size of a code.
@@ -44,95 +52,84 @@ class CellNetwork(keras.Model):
         super().__init__(autocast=False, **kwargs)
         self.width = width
         self.stages = [
-            NeighbourEncoder(17 if number else 5, width, number == stages - 1) for number in range(stages)
+            NeighbourEncoder(_LATER_CHANNELS if number else _FIRST_CHANNELS, width, number == stages - 1)
+            for number in range(stages)
         ]
         self.decoder = CellDecoder(width)
+        self.contents = perceptron(CONTENTS, (32,), width + 2 * EDGE_WIDTH, gain=1e-3)
+        self.gauge, self.linker = Gauge(), Linker()
         self.built = True
 
-    def encode(self, hoods: Neighbourhoods, chunked: bool = True) -> tuple[Cells, list[Any]]:
-        """Each point's cell, and each round's guess at its foot and normal."""
-        total = tf.shape(hoods.scale)[0]
-        last: Any = None
-        guesses = []
+    def encode(self, hoods: Neighbourhoods, chunked: bool = True) -> tuple[Cells, list[Guess]]:
+        """Each point's cell, and each round's guess."""
+        state, messages = tf.split(self.contents(hoods.contents), [self.width, 2 * EDGE_WIDTH], 1)
+        guesses = [Guess(state, tf.zeros_like(hoods.extent), tf.zeros_like(hoods.extent), messages)]
         for stage in self.stages:
-            shared = None if last is None else self._shared(hoods, *last[1:])
-            piece = functools.partial(self._round, stage, hoods, last, shared)
-            last = map_chunks(piece, total, _CHUNK) if chunked else piece(None, None)
-            guesses.append(last[1:3])
-        state, foot, normal, _ = last
-        return Cells(foot, normal, *self.decoder(normalise(state), hoods.extent)), guesses
+            guesses.append(self._round(stage, hoods, guesses[-1], chunked))
+        last = guesses[-1]
+        return Cells(last.foot, last.normal, *self.decoder(normalise(last.state), hoods.extent)), guesses[1:]
 
-    @staticmethod
-    def _shared(hoods: Neighbourhoods, foot: tf.Tensor, normal: tf.Tensor, messages: tf.Tensor) -> Any:
-        """What a point shows its neighbours: its foot and normal in the cloud's frame, and its message."""
-        vectors = tf.stack([foot * hoods.scale[:, None], normal], 1)
-        return tf.stop_gradient(tf.matmul(vectors, hoods.axes, transpose_b=True)), messages[:, EDGE_WIDTH:]
+    def _round(self, stage: NeighbourEncoder, hoods: Neighbourhoods, last: Guess, chunked: bool) -> Guess:
+        is_first = stage is self.stages[0]
+        asked, told = tf.split(last.messages, 2, 1)
+        # Each point's foot and normal in the cloud's frame.
+        vectors = tf.stack([last.foot * hoods.scale[:, None], last.normal], 1)
+        shown = tf.stop_gradient(tf.matmul(vectors, hoods.axes, transpose_b=True))
 
-    def _round(
-        self, stage: NeighbourEncoder, hoods: Neighbourhoods, last: Any, shared: Any, *span: Any
-    ) -> Any:
-        rows = slice(*span)
-        own = Neighbourhoods(*(part[rows] for part in hoods))
-        # Each feature is an [N, K] plane: arithmetic on rows of three is several times slower.
-        x, y, z = tf.unstack(own.offsets, axis=-1)
-        sharpen = 1 / (own.extent[:, 2:] + 0.002)
-        features = [x, y, z, z * sharpen, (x * x + y * y + z * z) / 3 - 1]
-        if last is None:
-            state, context = tf.zeros([tf.shape(x)[0], self.width]), tf.zeros([])
-        else:
-            state, foot, normal, messages = (part[rows] for part in last)
-            context = tf.gather(shared[1], own.indices) + messages[:, None, :EDGE_WIDTH]
-            theirs = tf.reshape(tf.gather(shared[0], own.indices), [-1, 2 * NEIGHBOURS, 3]) @ own.axes
-            theirs = tf.unstack(tf.reshape(theirs, [-1, NEIGHBOURS, 6]), axis=-1)
-            foot, normal = (tf.split(tf.stop_gradient(part), 3, -1) for part in (foot, normal))
-            raw = [offset - at for offset, at in zip((x, y, z), foot, strict=True)]
-            apart = [offset + at / own.scale[:, None] for offset, at in zip(raw, theirs[:3], strict=True)]
-            facing, their_height = _dot(theirs[3:], normal), _dot(theirs[3:], apart)
-            features += [
-                *apart,
-                *((facing * a - b) * sharpen for a, b in zip(theirs[3:], normal, strict=True)),
-                *(their_height * a * sharpen for a in theirs[3:]),
-                _dot(apart, normal) * sharpen,
-                _dot(raw, normal) * sharpen,
-                tf.math.log(tf.gather(hoods.scale, own.indices) / own.scale[:, None]) * 3,
-            ]
-        return stage(tf.clip_by_value(tf.stack(features, -1), -8, 8), context, state, own.extent)
+        def piece(start: tf.Tensor | None, stop: tf.Tensor | None) -> Guess:
+            own, guess = tf.nest.map_structure(lambda part: part[start:stop], (hoods, last))
+            features = _shape_features(own)
+            if not is_first:
+                features += _agreement_features(own, guess, shown, hoods.scale)
+            geometry = tf.clip_by_value(tf.stack(features, -1), -_LARGEST_FEATURE, _LARGEST_FEATURE)
+            context = tf.gather(told, own.indices) + asked[start:stop, None]
+            state = tf.zeros_like(guess.state) if is_first else guess.state
+            return stage(geometry, context, state, own.extent, guess.state)
+
+        return map_chunks(piece, tf.shape(hoods.scale)[0], _CHUNK) if chunked else piece(None, None)
 
     def score(self, batch: Mapping[str, tf.Tensor], training: bool) -> dict[str, tf.Tensor]:
-        """The `[B]` losses of a batch of scans from `simulate_scan`, in units of the spacing."""
-        scans, size = tf.shape(batch["points"])[0], batch["points"].shape[1]
-        batch = {**batch, "neighbours": batch["neighbours"] + size * tf.range(scans)[:, None, None]}
-        flat = {name: tf.reshape(values, [-1, *values.shape[2:]]) for name, values in batch.items()}
-        hoods = neighbourhoods(flat["points"], flat["neighbours"])
-        cells, guesses = self.encode(hoods, chunked=False)
-        to_local = hoods.axes / hoods.scale[:, None, None]
-        foot, mean = tf.unstack(tf.stack([flat["foot"], flat["mean"]], 1) @ to_local, axis=1)
-        normal = (flat["normal"][:, None] @ hoods.axes)[:, 0]
-        spread = tf.matmul(to_local, flat["spread"], transpose_a=True) @ to_local
-        area = tf.minimum(flat["area"] / tf.square(hoods.scale), 10)
+        """The `[B]` losses of a batch of lessons."""
+        return surface_losses(self, batch)
 
-        moves, log_error = self.decoder.project(
-            flat["queries"] @ to_local, cells.foot, cells.normal, hoods.extent, cells.condition
-        )
-        errors = _length(moves - flat["moves"] @ to_local)
-        known = tf.stop_gradient(tf.math.log(errors + 0.01))
-        share = tf.minimum(area, 4)  # A cell counts by the outputs that it gets.
-        spread_error = tf.matmul(cells.root, cells.root, transpose_b=True) - spread
-        terms = {
-            "surface": share * tf.reduce_mean(errors, 1),
-            "error": 0.003 * share * tf.reduce_mean(tf.square(log_error - known), 1),
-            "foot": sum(0.1 * _length(guess - foot) for guess, _ in guesses),
-            "normal": sum(0.03 * _length(tf.linalg.cross(guess, normal)) for _, guess in guesses),
-            "area": 0.1 * (tf.exp(cells.log_area) - area - area * cells.log_area + tf.math.xlogy(area, area)),
-            "mean": 0.15 * share * _length(cells.mean - mean),
-            "spread": 0.15 * share * tf.sqrt(tf.reduce_sum(tf.square(spread_error), [1, 2]) + 1e-6),
-        }
-        weights = tf.reshape(tf.where(hoods.loose, 0.0, flat["whole"]), [scans, size])
-        weights /= tf.maximum(tf.reduce_sum(weights, 1, keepdims=True), 1)
-        losses = {
-            name: tf.reduce_sum(weights * tf.reshape(term, [scans, size]), 1) for name, term in terms.items()
-        }
-        return {"loss": tf.add_n(list(losses.values())), **losses}
+
+# Each feature is an `[S, K]` plane: arithmetic on rows of three is several times slower.
+
+
+def _sharpening(hoods: Neighbourhoods) -> tf.Tensor:
+    """Brings heights to about 1, however flat the neighbourhood is."""
+    return 1 / (hoods.extent[:, 2:] + 0.002)
+
+
+def _shape_features(hoods: Neighbourhoods) -> list[tf.Tensor]:
+    """Where each neighbour lies."""
+    x, y, z = tf.unstack(hoods.offsets, axis=-1)
+    return [x, y, z, z * _sharpening(hoods), (x * x + y * y + z * z) / 3 - 1]
+
+
+def _agreement_features(
+    hoods: Neighbourhoods, guess: Guess, shown: tf.Tensor, scales: tf.Tensor
+) -> list[tf.Tensor]:
+    """How each neighbour's last guess, among all those `shown`, differs from the point's own."""
+    theirs = tf.reshape(tf.gather(shown, hoods.indices), [-1, 2 * NEIGHBOURS, 3]) @ hoods.axes
+    theirs = tf.unstack(tf.reshape(theirs, [-1, NEIGHBOURS, 6]), axis=-1)
+    their_foot, their_normal = theirs[:3], theirs[3:]
+    foot, normal = (tf.split(tf.stop_gradient(part), 3, -1) for part in (guess.foot, guess.normal))
+    to_point = [offset - at for offset, at in zip(tf.unstack(hoods.offsets, axis=-1), foot, strict=True)]
+    to_foot = [offset + at / hoods.scale[:, None] for offset, at in zip(to_point, their_foot, strict=True)]
+    facing, their_height, sharpen = (
+        _dot(their_normal, normal),
+        _dot(their_normal, to_foot),
+        _sharpening(hoods),
+    )
+    return [
+        *to_foot,
+        *((facing * a - b) * sharpen for a, b in zip(their_normal, normal, strict=True)),
+        *(their_height * a * sharpen for a in their_normal),
+        _dot(to_foot, normal) * sharpen,
+        _dot(to_point, normal) * sharpen,
+        tf.math.log(tf.gather(scales, hoods.indices) / hoods.scale[:, None]) * 3,
+    ]
 
 
 def _dot(first: list[tf.Tensor], second: list[tf.Tensor]) -> tf.Tensor:

@@ -3,64 +3,109 @@
 Shapes: S cells, M points.
 """
 
+from typing import NamedTuple
+
 import tensorflow as tf
 
-from tfpcd.surface.neighbourhoods import squared_length
+from tfpcd.surface.network import CellNetwork
+from tfpcd.surface.search import Search
 from tfpcd.surface.spreading import SPRINGS, push_apart
-from tfpcd.surface.surface import Surface
+from tfpcd.surface.surface import VOTES, Projection, Surface, nearest_cells, outside, project
+from tfpcd.surface.vectors import as_float, squared_length
 
 # For each search among the points, the spring steps before each projection.
-_SCHEDULE = ((4,), (6, 5))
-_VOTES = 4
-# In spacings of the output: how far a point moves to an anchor, and how close two anchors may lie.
+_FIRST_SPRINGS, _LAST_SPRINGS = (4,), (6, 5)
+# In spacings of the output: how far a point moves to an anchor.
 _SNAP = 0.7
+# In standard deviations of the cell. The corner of a square lies at 2.45.
+_CELL_REACH = 2.5
+# The risk up to which a projection is trusted, and how fast trust falls beyond it. A point falls back only
+# part of the way, since a full retreat would leave a hole.
+_SURE, _RETREAT, _FARTHEST_RETREAT = 0.015, 10.0, 0.7
+# The mean squared distance from a surface to its nearest point, in spacings, up to which a scan is even.
+_EVEN = 0.21
+# The expected error, in spacings, below which a surface counts as plain.
+_PLAIN = 0.12
+
+
+class Layout(NamedTuple):
+    """What points relax towards.
+
+    Attributes:
+        spacing: `[S]`, the square root of the area that a point of each cell should get.
+        pins: `[P, 3]` other points, which push but never move.
+        anchors: `[S]`, true where a point may settle on the cell's measured point.
+    """
+
+    spacing: tf.Tensor
+    pins: tf.Tensor
+    anchors: tf.Tensor
 
 
 def relax(
+    network: CellNetwork,
     surface: Surface,
     positions: tf.Tensor,
     owners: tf.Tensor,
-    pins: tf.Tensor,
-    spacing: tf.Tensor,
-    anchors: tf.Tensor,
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """The new `[M, 3]` positions, and the `[M]` cells that own them.
-
-    Args:
-        surface: What the points stay on.
-        positions: `[M, 3]` float64.
-        owners: `[M]` cells.
-        pins: `[P, 3]` other points, which push but never move.
-        spacing: `[S]`, the square root of the area that a point of each cell should get.
-        anchors: `[S]`, true where a point may settle on the cell's measured point.
-    """
-    owners, held = owners[:, None], tf.zeros_like(owners, tf.bool)
-    for number, runs in enumerate(_SCHEDULE, 1):
-        if number == len(_SCHEDULE):
-            positions, held = _settle(surface, positions, owners[:, 0], spacing, anchors)
-        everything = tf.concat([positions, pins], 0)
+    layout: Layout,
+    search: Search,
+) -> tuple[Projection, tf.Tensor]:
+    """Where `[M, 3]` float64 points of `[M]` cells come to rest, and the cells that own them there."""
+    held = tf.zeros_like(owners, tf.bool)
+    for springs in (_FIRST_SPRINGS, _LAST_SPRINGS):
+        is_last = springs is _LAST_SPRINGS
+        if is_last:
+            positions, held = _settle(surface, positions, owners, layout)
+        everything = tf.concat([positions, layout.pins], 0)
         # There are few points only in a tile that is nearly all loose.
         rows = tf.range(tf.maximum(tf.shape(everything)[0], SPRINGS + 1)) % tf.shape(everything)[0]
-        near = tf.gather(rows, surface.search(tf.gather(everything, rows), positions, SPRINGS + 1)[:, 1:])
-        for run, steps in enumerate(runs, 1):
-            apart, normals = (tf.gather(part, owners[:, 0]) for part in (spacing, surface.normals))
-            moved = push_apart(positions, pins, near, tf.where(held, 0.0, apart), normals, steps)
-            owners = surface.owners(moved, _VOTES if (number, run) == (len(_SCHEDULE), len(runs)) else 1)
-            moved = surface.project(surface.confine(moved, owners[:, 0]), owners)
-            positions = tf.where(held[:, None], positions, moved)
-    return positions, owners[:, 0]
+        near = tf.gather(rows, search(tf.gather(everything, rows), positions, SPRINGS + 1)[:, 1:])
+        for number, steps in enumerate(springs, 1):
+            apart = tf.where(held, 0.0, tf.gather(layout.spacing, owners))
+            moved = push_apart(positions, layout.pins, near, apart, tf.gather(surface.normals, owners), steps)
+            voters = nearest_cells(surface, moved, VOTES if is_last and number == len(springs) else 1, search)
+            owners = voters[:, 0]
+            landed = project(network, surface, _confine(surface, moved, owners), voters)
+            positions = tf.where(held[:, None], positions, landed.points)
+    positions = tf.where(held[:, None], positions, _retreat(surface, landed, owners))
+    return landed._replace(points=positions), owners
+
+
+def _confine(surface: Surface, positions: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
+    """Draws points that lie far outside their cells back in, so that borders stay."""
+    excess = 1 - _CELL_REACH / tf.maximum(outside(surface, positions, owners), _CELL_REACH)
+    return positions - (positions - tf.gather(surface.centres, owners)) * tf.cast(excess, tf.float64)[:, None]
+
+
+def _retreat(surface: Surface, landed: Projection, owners: tf.Tensor) -> tf.Tensor:
+    """Where the cells are unsure, a point far from the nearest foot falls back towards it."""
+    feet, scale = surface.feet(), tf.gather(surface.scale, owners)
+    reach = squared_length(as_float(surface.centres - feet)) + tf.reduce_sum(tf.square(surface.roots), [1, 2])
+    weights = tf.minimum(surface.area / tf.square(surface.scale), 2.718)
+    mean_reach = tf.reduce_sum(weights * tf.minimum(reach / tf.square(surface.scale), 1)) / tf.reduce_sum(
+        weights
+    )
+    back, error = tf.gather(feet, owners) - landed.points, landed.error / scale
+    # Wide gaps are normal in a random scan. That excuses the distance, if the surface is plain.
+    excuse = 1 + 5 * tf.nn.relu(mean_reach / _EVEN - 1) / (1 + (error / _PLAIN) ** 4)
+    risk = error * (0.1 + squared_length(as_float(back) / scale[:, None]) / excuse)
+    doubt = _RETREAT * tf.nn.relu(risk - _SURE)
+    return landed.points + tf.cast(_FARTHEST_RETREAT * doubt / (1 + doubt), tf.float64)[:, None] * back
 
 
 def _settle(
-    surface: Surface, positions: tf.Tensor, owners: tf.Tensor, spacing: tf.Tensor, anchors: tf.Tensor
+    surface: Surface, positions: tf.Tensor, owners: tf.Tensor, layout: Layout
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Puts each anchor's nearest point on it, if that is near. Returns the positions, and which moved."""
     measured = tf.gather(surface.points, owners)
-    squares = squared_length(tf.cast(measured - positions, tf.float32))
-    least = tf.math.unsorted_segment_min(squares, owners, tf.size(anchors))
-    # A measured point that crowds an earlier one would leave two outputs too close together.
-    gap = tf.sqrt(squared_length(surface.hoods.offsets[:, 1])) * surface.hoods.scale
-    alone = (gap > _SNAP * spacing) | (surface.hoods.indices[:, 1] > surface.hoods.indices[:, 0])
-    anchors &= alone & (least < tf.square(_SNAP * spacing))
+    squares = squared_length(as_float(measured - positions))
+    least = tf.math.unsorted_segment_min(squares, owners, tf.size(layout.anchors))
+    anchors = layout.anchors & (least < tf.square(_SNAP * layout.spacing))
     held = tf.gather(anchors, owners) & (squares == tf.gather(least, owners))
     return tf.where(held[:, None], measured, positions), held
+
+
+def uncrowded(surface: Surface, closest: tf.Tensor, spacing: tf.Tensor) -> tf.Tensor:
+    """`[S]`: false for a point so near an earlier one, its `closest`, that two outputs on them would crowd."""
+    gap = squared_length(as_float(tf.gather(surface.points, closest) - surface.points))
+    return (gap > tf.square(_SNAP * spacing)) | (closest > tf.range(tf.size(closest)))

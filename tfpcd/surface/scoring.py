@@ -8,7 +8,7 @@ import numpy as np
 
 from tfpcd import metrics
 from tfpcd.figures import draw_clouds
-from tfpcd.generated.scanning import even_sample
+from tfpcd.generated.samplers import even_sample
 from tfpcd.geometry.baselines import midpoint_upsample
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.frames import unit_frame

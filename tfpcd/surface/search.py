@@ -1,4 +1,4 @@
-"""The neighbour search that the steps are handed."""
+"""The neighbour search that the stages are handed."""
 
 from collections.abc import Callable
 

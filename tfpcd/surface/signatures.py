@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tfpcd.serving.checking import Sample, same_cloud, sample_request
 from tfpcd.serving.limits import REQUEST_SPECS, Limits, checked_answer, checked_points, checked_request
-from tfpcd.surface.graph import upsample_in_graph
+from tfpcd.surface.graph import denoise_in_graph, upsample_in_graph
 from tfpcd.surface.network import CellNetwork
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def upsampler_signatures(network: CellNetwork, limits: Limits) -> dict[str, Any]:
-    """`serving_default`, which densifies each row by itself."""
+    """`serving_default`, which densifies each row by itself, and `denoise`."""
     points_spec = tf.TensorSpec([None, limits.input_points, 3], tf.float64, "points")
 
     @tf.function(input_signature=[points_spec, *REQUEST_SPECS], autograph=False)
@@ -30,14 +30,32 @@ def upsampler_signatures(network: CellNetwork, limits: Limits) -> dict[str, Any]
         )
         return checked_answer(output_points=output)
 
-    return {"serving_default": serving_default}
+    @tf.function(input_signature=[points_spec], autograph=False)
+    def denoise(points: tf.Tensor) -> dict[str, tf.Tensor]:
+        output, outlier, noise = tf.map_fn(
+            lambda row: denoise_in_graph(network, row),
+            checked_points(points, limits),
+            fn_output_signature=(
+                tf.TensorSpec([None, 3], tf.float64),
+                tf.TensorSpec([None], tf.bool),
+                tf.TensorSpec([], tf.float64),
+            ),
+            parallel_iterations=1,
+        )
+        return {"output_points": output, "outlier": outlier, "noise": noise}
+
+    return {"serving_default": serving_default, "denoise": denoise}
 
 
 def upsampler_samples(model: "TrainedUpsampler", limits: Limits) -> dict[str, Sample]:
-    """A sample for its one signature."""
+    """A sample for each signature."""
     bounds = (256, limits.max_input_points, limits.max_output_points, limits.num_points)
     size = limits.input_points or min(bound for bound in bounds if bound)
     count = limits.num_points or min(4 * size, limits.max_output_points or size)
     request = sample_request(size, count, 3, np.float64)
-    output = model.upsample(request["points"][0], count, request["seed"][0]).points
-    return {"serving_default": Sample(request, {"output_points": output[None]}, same_cloud)}
+    points = request["points"]
+    dense, clean = model.upsample(points[0], count, request["seed"][0]), model.denoise(points[0])
+    return {
+        "serving_default": Sample(request, {"output_points": dense.points[None]}, same_cloud),
+        "denoise": Sample({"points": points}, {"output_points": clean.points[None]}, same_cloud),
+    }

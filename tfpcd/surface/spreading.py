@@ -4,11 +4,14 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfpcd.surface.neighbourhoods import offsets_to
+from tfpcd.surface.vectors import offsets_to
 
 SPRINGS = 8
 # A spring's rest length, in square roots of the area a point. A hexagonal lattice has 1.07.
 _REST, _RATE = 1.22, 0.4
+# On a line or a thin rod, neighbours are much nearer than the area suggests. So the spacing is taken as at most
+# this many times the distance to the neighbour of this rank.
+_CROWDED, _CROWDED_RANK = 1.5, 5
 
 
 def push_apart(
@@ -27,8 +30,7 @@ def push_apart(
     # Coordinates come first, so that the arithmetic runs along long rows.
     offsets = tf.transpose(offsets_to(tf.concat([free, pins], 0), near, free), [2, 1, 0])
     near, padding = tf.transpose(near), [[0, tf.shape(pins)[0]]]
-    # On a line or a thin rod, neighbours are much nearer than the area suggests.
-    rest = _REST * tf.minimum(spacing, 1.5 * tf.sqrt(tf.reduce_sum(tf.square(offsets[:, 5]), 0)))
+    rest = _REST * tf.minimum(spacing, _CROWDED * tf.norm(offsets[:, _CROWDED_RANK], axis=0))
     offsets, normals = tf.unstack(offsets), tf.unstack(normals, axis=1)
 
     def step(*moved: tf.Tensor) -> Any:

@@ -1,110 +1,207 @@
-"""The surface that a cell network reads from a scan."""
+"""The surface that the network reads from a support: all that sampling, denoising, normals and meshing may use.
+
+Shapes: S cells, M queries, V votes.
+"""
+
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from tfpcd.ops.chunks import map_chunks
-from tfpcd.surface.neighbourhoods import Neighbourhoods, neighbourhoods, offsets_to, squared_length
+from tfpcd.ops.tracing import traced
+from tfpcd.surface.neighbourhoods import Neighbourhoods, link, neighbourhoods
 from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.search import Search
+from tfpcd.surface.support import Support
+from tfpcd.surface.vectors import as_float, median, offsets_to, rows_where, squared_length
 
-# In standard deviations of the cell. The corner of a square lies at 2.45.
-_CELL_REACH = 2.5
-# The risk up to which a projection is trusted, and how fast trust falls beyond it. A point falls back only
-# part of the way, since a full retreat would leave a hole.
-_SURE, _RETREAT, _FARTHEST_RETREAT = 0.015, 10.0, 0.7
-# The mean squared distance from a surface to its nearest point, in spacings, up to which a scan is even.
-_EVEN = 0.21
-# The expected error, in spacings, below which a surface counts as plain.
-_PLAIN = 0.12
+VOTES = 4
+# A point is a stray if fewer than so many others count it as a neighbour.
+_FEWEST_LISTINGS = 2
+# So is one in a haze: a cloud as thick as this share of its length, and so many times sparser than what is near.
+_HAZE_THICKNESS, _HAZE_SPARSENESS = 0.3, 5
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
 _OVERHANG = 0.1
+_LOG_AREA_RANGE = (-5, 3)
+_QUERIES_AT_ONCE = 4096
+
+
+class Surface(NamedTuple):
+    """Cells. Each has a frame of its own, whose origin is its support point and whose unit is its `scale`.
+
+    Attributes:
+        points: `[S, 3]` float64, the support.
+        axes: `[S, 3, 3]`, the frames.
+        scale: `[S]`, about the spacing of the cells.
+        loose: `[S]`, true for strays, which span no surface.
+        wire: `[S]`, true on a wire.
+        area: `[S]`.
+        noise: `[S]`, the deviation of the measured points from the surface around each cell.
+        centres: `[S, 3]` float64, each cell's mean.
+        roots: `[S, 3, 3]`, which take vectors of unit covariance to offsets from those.
+        normals: `[S, 3]`, of either sign.
+        foot: `[S, 3]`, the surface's nearest point to the origin. This and what follows is in the cell's frame.
+        tilt: `[S, 3]`, the normal there.
+        extent: `[S, 3]`, the size of the neighbourhood.
+        low: `[S, 3]`, one corner of the box that the cell stays in.
+        high: `[S, 3]`, the other.
+        condition: `[S, C]`, the code from which the decoder projects.
+    """
+
+    points: tf.Tensor
+    axes: tf.Tensor
+    scale: tf.Tensor
+    loose: tf.Tensor
+    wire: tf.Tensor
+    area: tf.Tensor
+    noise: tf.Tensor
+    centres: tf.Tensor
+    roots: tf.Tensor
+    normals: tf.Tensor
+    foot: tf.Tensor
+    tilt: tf.Tensor
+    extent: tf.Tensor
+    low: tf.Tensor
+    high: tf.Tensor
+    condition: tf.Tensor
+
+    def feet(self) -> tf.Tensor:
+        """`[S, 3]` float64, a point on the surface for each cell."""
+        return self.points + tf.cast(tf.linalg.matvec(self.axes, self.foot) * self.scale[:, None], tf.float64)
+
+
+class Links(NamedTuple):
+    """Each cell's `[S, K]` neighbours, and which of them are sampled about as densely."""
+
+    indices: tf.Tensor
+    joined: tf.Tensor
+
+
+class Projection(NamedTuple):
+    """Where `[M]` queries land.
+
+    Attributes:
+        points: `[M, 3]` float64.
+        normals: `[M, 3]`, of either sign.
+        error: `[M]`, the expected distance from the true surface.
+        angle: `[M]`, the sine of the expected error of the normal.
+    """
+
+    points: tf.Tensor
+    normals: tf.Tensor
+    error: tf.Tensor
+    angle: tf.Tensor
+
+
+@traced
+def read_surface(
+    network: CellNetwork, support: Support, max_gap: tf.Tensor, search: Search
+) -> tuple[Surface, Links]:
+    """The cells of a support, none of which has neighbours over `max_gap` away."""
+    indices = link(support, max_gap, search)
+    hoods = neighbourhoods(support, indices)
+    cells = network.encode(hoods)[0]
+    to_cloud = hoods.axes * hoods.scale[:, None, None]
+    normals = tf.linalg.matvec(hoods.axes, cells.normal)
+    height = tf.reduce_sum(cells.foot * cells.normal, 1) * hoods.scale
+    overhang = _OVERHANG * hoods.extent[:, 1:2]
+    loose = hoods.loose | _strays(hoods, indices)
+    surface = Surface(
+        points=support.points,
+        axes=hoods.axes,
+        scale=hoods.scale,
+        loose=loose & ~tf.reduce_all(loose),
+        wire=support.wire,
+        area=tf.exp(tf.clip_by_value(cells.log_area, *_LOG_AREA_RANGE)) * tf.square(hoods.scale),
+        noise=_noise(support, normals, height, indices),
+        centres=support.points + tf.cast(tf.linalg.matvec(to_cloud, cells.mean), tf.float64),
+        roots=to_cloud @ cells.root,
+        normals=normals,
+        foot=cells.foot,
+        tilt=cells.normal,
+        extent=hoods.extent,
+        low=tf.reduce_min(hoods.offsets, 1) - overhang,
+        high=tf.reduce_max(hoods.offsets, 1) + overhang,
+        condition=cells.condition,
+    )
+    return surface, Links(hoods.indices, hoods.joined)
 
 
 def _strays(hoods: Neighbourhoods, indices: tf.Tensor) -> tf.Tensor:
-    """`[N]`: points that hardly any other counts as a neighbour, or that float thinly near a surface."""
+    """`[S]`: points that hardly any other counts as a neighbour, or that float thinly near a surface."""
     listed = tf.math.bincount(indices[:, 1:], minlength=tf.shape(indices)[0])
     finest = hoods.scale
     for _ in range(2):
         finest = tf.reduce_min(tf.gather(finest, indices), 1)
-    return (listed < 2) | ((hoods.scale > 5 * finest) & (hoods.extent[:, 2] > 0.3 * hoods.extent[:, 0]))
+    thick = hoods.extent[:, 2] > _HAZE_THICKNESS * hoods.extent[:, 0]
+    return (listed < _FEWEST_LISTINGS) | (thick & (hoods.scale > _HAZE_SPARSENESS * finest))
 
 
-class Surface:
-    """The cells of `[N, 3]` float64 points, whose `[N, K]` nearest are given.
+def _noise(support: Support, normals: tf.Tensor, height: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
+    """The median, over each cell's neighbours, of how far their measured points lie from the surface."""
+    variance = tf.square(height) + tf.reduce_sum(normals * tf.linalg.matvec(support.spreads, normals), 1)
+    # The median of a mean of n squares, as a share of its expectation (Wilson and Hilferty 1931).
+    median_share = (1 - 2 / (9 * support.counts)) ** 3
+    return tf.sqrt(tf.nn.relu(median(tf.gather(variance / median_share, indices))))
 
-    Attributes:
-        hoods: The neighbourhoods.
-        area: `[N]`, each cell's.
-        centres: `[N, 3]` float64, each cell's mean.
-        normals: `[N, 3]`, of either sign.
-        bounds: The `[N, 3]` corners of the box, in its own frame, that each cell stays in.
-        gappiness: 1 for an even scan, and more where points must be made farther from the measured ones.
-        roots: `[N, 3, 3]`, which take vectors of unit covariance to offsets from those.
-    """
 
-    def __init__(self, network: CellNetwork, points: tf.Tensor, indices: tf.Tensor, search: Search) -> None:
-        self.network, self.points, self.search = network, points, search
-        hoods = neighbourhoods(points, indices)
-        self.cells = cells = network.encode(hoods)[0]
-        self.hoods = hoods._replace(loose=hoods.loose | _strays(hoods, indices))
-        to_cloud = hoods.axes * hoods.scale[:, None, None]
-        self.area = tf.exp(tf.clip_by_value(cells.log_area, -5, 3)) * tf.square(hoods.scale)
-        self.centres = points + tf.cast(tf.linalg.matvec(to_cloud, cells.mean), tf.float64)
-        self.normals = tf.linalg.matvec(hoods.axes, cells.normal)
-        overhang = _OVERHANG * hoods.extent[:, 1:2]
-        self.bounds = tf.reduce_min(hoods.offsets, 1) - overhang, tf.reduce_max(hoods.offsets, 1) + overhang
-        self.roots = to_cloud @ cells.root
-        reach = squared_length(cells.mean - cells.foot) + tf.reduce_sum(tf.square(cells.root), [1, 2])
-        weights = tf.exp(tf.minimum(cells.log_area, 1))
-        mean_reach = tf.reduce_sum(weights * tf.minimum(reach, 1)) / tf.reduce_sum(weights)
-        self.gappiness = 1 + 5 * tf.nn.relu(mean_reach / _EVEN - 1)
+def nearest_cells(surface: Surface, queries: tf.Tensor, count: int, search: Search) -> tf.Tensor:
+    """The `[M, count]` cells nearest each query, leaving out the loose."""
+    rows = rows_where(~surface.loose)
+    rows = tf.tile(rows, [-(-count // tf.size(rows))])
+    return tf.gather(rows, search(tf.gather(surface.points, rows), queries, count))
 
-    def owners(self, queries: tf.Tensor, count: int = 1) -> tf.Tensor:
-        """The `[M, count]` cells nearest each query. Loose points have none."""
-        rows = tf.cast(tf.where(~self.hoods.loose)[:, 0], tf.int32)
-        rows = tf.tile(rows, [-(-count // tf.size(rows))])
-        return tf.gather(rows, self.search(tf.gather(self.points, rows), queries, count))
 
-    def confine(self, queries: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
-        """Draws `[M, 3]` points that lie far outside their `[M]` cells back in, so that borders stay."""
-        offsets, scale = (
-            queries - tf.gather(self.centres, owners),
-            tf.gather(self.hoods.scale, owners)[:, None],
-        )
-        local = tf.cast(offsets, tf.float32) / scale  # Fourth powers of a tile's units could underflow.
-        spread = tf.linalg.matvec(tf.gather(self.roots, owners), local, transpose_a=True) / scale
-        inside = tf.math.divide_no_nan(_CELL_REACH * tf.sqrt(squared_length(spread)), squared_length(local))
-        return queries - offsets * tf.cast(tf.nn.relu(1 - inside), tf.float64)[:, None]
+def outside(surface: Surface, queries: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
+    """How far `[M, 3]` points lie from the centres of their `[M]` cells, in the cells' standard deviations."""
+    scale = tf.gather(surface.scale, cells)[:, None]
+    offsets = as_float(queries - tf.gather(surface.centres, cells)) / scale
+    spread = tf.linalg.matvec(tf.gather(surface.roots, cells), offsets, transpose_a=True) / scale
+    return squared_length(offsets) * tf.math.rsqrt(squared_length(spread) + 1e-30)
 
-    def project(self, queries: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
-        """Moves `[M, 3]` points onto the surface: by one owner each, or warily by a vote of `[M, V]`."""
-        hoods, cells, votes = self.hoods, self.cells, owners.shape[1]
 
-        def piece(start: tf.Tensor, stop: tf.Tensor) -> tf.Tensor:
-            rows = tf.reshape(owners[start:stop], [-1])
-            offsets = -offsets_to(self.points, owners[start:stop], queries[start:stop])
-            axes, scale = tf.gather(hoods.axes, rows), tf.gather(hoods.scale, rows)[:, None, None]
-            local = tf.reshape(offsets, [-1, 1, 3]) @ axes / scale
-            described = cells.foot, cells.normal, hoods.extent, cells.condition
-            move, log_error = self.network.decoder.project(local, *(tf.gather(d, rows) for d in described))
-            if votes == 1:
-                return tf.matmul(move * scale, axes, transpose_b=True)[:, 0]
-            foot, low, high = (tf.gather(part, rows)[:, None] for part in (cells.foot, *self.bounds))
-            landed = tf.minimum(tf.maximum(local + move, low), high)
-            moves, feet = (
-                tf.reshape(tf.matmul((to - local) * scale, axes, transpose_b=True), [-1, votes, 3])
-                for to in (landed, foot)
+@traced
+def project(network: CellNetwork, surface: Surface, queries: tf.Tensor, cells: tf.Tensor) -> Projection:
+    """Moves `[M, 3]` points onto the surface, by a vote of `[M, V]` cells."""
+    votes = cells.shape[1]
+
+    def piece(start: tf.Tensor, stop: tf.Tensor) -> Projection:
+        voters = tf.reshape(cells[start:stop], [-1])
+        axes, scale, foot, tilt, extent, condition = (
+            tf.gather(part, voters)
+            for part in (
+                surface.axes,
+                surface.scale,
+                surface.foot,
+                surface.tilt,
+                surface.extent,
+                surface.condition,
             )
-            # A cell counts by its expected error, and less for a point that lies far outside it.
-            trust = tf.reshape(-2 * log_error - squared_length(local), [-1, 1, votes])
-            move = (tf.nn.softmax(trust) @ moves)[:, 0]
-            # Where the cells are unsure, a point far from the nearest foot falls back towards it.
-            back = feet[:, 0] - move
-            error = tf.reduce_mean(tf.reshape(tf.exp(log_error), [-1, votes]), 1)
-            # Wide gaps are normal in a random scan. That excuses the distance, if the surface is plain.
-            excuse = 1 + (self.gappiness - 1) / (1 + tf.square(tf.square(error / _PLAIN)))
-            risk = error * (0.1 + squared_length(back / scale[::votes, 0]) / excuse)
-            doubt = _RETREAT * tf.nn.relu(risk - _SURE)
-            return move + (_FARTHEST_RETREAT * doubt / (1 + doubt))[:, None] * back
+        )
+        offsets = -offsets_to(surface.points, cells[start:stop], queries[start:stop])
+        local = tf.reshape(offsets, [-1, 1, 3]) @ axes / scale[:, None, None]
+        landing = network.decoder.project(local, foot, tilt, extent, condition)
+        low, high = (tf.gather(corner, voters)[:, None] for corner in (surface.low, surface.high))
+        move = (tf.clip_by_value(local + landing.move, low, high) - local) * scale[:, None, None]
+        move, normal = tf.unstack(
+            tf.matmul(tf.concat([move, landing.normal], 1), axes, transpose_b=True), axis=1
+        )
+        errors = tf.exp(tf.minimum(tf.concat([landing.log_error, landing.log_angle], 1), 0))
+        error, angle = errors[:, 0] * scale, errors[:, 1]
+        if votes == 1:
+            return Projection(move, normal, error, angle)
 
-        return queries + tf.cast(map_chunks(piece, tf.shape(queries)[0], 4096 // votes), tf.float64)
+        def vote(values: tf.Tensor, log_error: tf.Tensor) -> tf.Tensor:
+            """A cell counts by its expected error, and less for a point that lies far outside it."""
+            trust = tf.nn.softmax(tf.reshape(-2 * log_error - squared_length(local), [-1, 1, votes]))
+            return (trust @ values)[:, 0]
+
+        normal = tf.reshape(normal, [-1, votes, 3])
+        normal *= tf.where(tf.matmul(normal, normal[:, :1], transpose_b=True) < 0, -1.0, 1.0)
+        move = vote(tf.reshape(move, [-1, votes, 3]), landing.log_error)
+        normal = tf.math.l2_normalize(vote(normal, landing.log_angle), 1)
+        error, angle = (tf.reduce_mean(tf.reshape(part, [-1, votes]), 1) for part in (error, angle))
+        return Projection(move, normal, error, angle)
+
+    moved = map_chunks(piece, tf.shape(queries)[0], _QUERIES_AT_ONCE // votes)
+    return moved._replace(points=queries + tf.cast(moved.points, tf.float64))

@@ -3,13 +3,18 @@
 from collections.abc import Collection
 
 import keras
+import numpy as np
 
+from tfpcd.config import PRETRAINED
 from tfpcd.datasets import Roster
+from tfpcd.runs.checkpoint import read_checkpoint, values_of
+from tfpcd.runs.folder import open_run
 from tfpcd.runs.migration import Format2Weight
 from tfpcd.surface.examples import ScanExamples
 from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.trained import TrainedUpsampler
 from tfpcd.task import Task
+from tfpcd.weights import named_weights
 
 
 class SurfaceTask(Task):
@@ -50,6 +55,17 @@ class SurfaceTask(Task):
             *_perceptron("decoder/condition", hidden=0),
             *_perceptron("decoder/network", hidden=2),
         ]
+
+    def added_weights(self, network: keras.Model) -> dict[str, np.ndarray]:
+        """The support stage's networks are the shipped ones. What was added to the cell network adds nothing."""
+        shipped = read_checkpoint(open_run(PRETRAINED).checkpoint).weights
+        added = {name: values for name, values in shipped.items() if name.startswith(("gauge/", "linker/"))}
+        for name, fresh in values_of(named_weights(network)).items():
+            if name.startswith(("contents/blocks/1/", "decoder/bearing/")):
+                added[name] = np.zeros_like(fresh)
+            elif name.startswith("contents/"):
+                added[name] = fresh
+        return added
 
 
 def _perceptron(name: str, hidden: int, output: bool = True) -> list[Format2Weight]:

@@ -6,20 +6,29 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tfpcd.geometry.neighbours import Tree, nearest
+from tfpcd.geometry.ranges import join_ranges
 
-_MOST_INPUTS, _MOST_OUTPUTS, _FEWEST_INPUTS = 60_000, 300_000, 512
+# Points that are pooled together, cells that are read together, and points that are made together.
+POOLED_AT_ONCE, MOST_CELLS, _MOST_OUTPUTS = 500_000, 60_000, 300_000
+_FEWEST_CELLS = 512
+# A scan of up to so many tiles' worth stays whole, since two tiles would cost more in margins.
+_STRETCH = 1.3
 # One point in so many is a landmark. A tile's margin is what belongs to its landmarks' nearest landmarks,
 # which is about 10 spacings wide whatever the density.
 _LANDMARK_EVERY, _MARGIN = 16, 20
 
 
-def tiles(points: np.ndarray, ratio: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def cells_at_once(outputs_a_cell: float) -> int:
+    """The size of a tile in which each cell makes so many points."""
+    return int(np.clip(_MOST_OUTPUTS / max(outputs_a_cell, 1), _FEWEST_CELLS, MOST_CELLS))
+
+
+def cut(points: np.ndarray, size: int, with_margin: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yields the rows of each tile of `(N, 3)` distinct points, and which of them are its core.
 
     Each point is in the core of one tile. The rest of a tile is its margin.
     """
-    size = int(np.clip(_MOST_OUTPUTS / ratio, _FEWEST_INPUTS, _MOST_INPUTS))
-    if len(points) <= 1.3 * size:
+    if len(points) <= _STRETCH * size:
         yield np.arange(len(points)), np.ones(len(points), bool)
         return
     chosen = np.random.default_rng(0).choice(len(points), len(points) // _LANDMARK_EVERY, replace=False)
@@ -38,13 +47,10 @@ def tiles(points: np.ndarray, ratio: float) -> Iterator[tuple[np.ndarray, np.nda
     del owner, near
 
     def members(group: np.ndarray) -> np.ndarray:
-        ends = np.cumsum(counts[group])
-        return by_owner[
-            np.repeat(starts[group] - ends + counts[group], counts[group]) + np.arange(counts[group].sum())
-        ]
+        return by_owner[join_ranges(starts[group], starts[group] + counts[group])[0]]
 
     for group in _groups(landmarks, np.arange(len(landmarks)), -(-len(points) // size)):
-        margin = np.setdiff1d(links[group].indices, group)
+        margin = np.setdiff1d(links[group].indices, group) if with_margin else group[:0]
         core = members(group)
         rows = np.concatenate([core, members(margin)])
         yield rows, np.arange(len(rows)) < len(core)

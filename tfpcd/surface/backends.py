@@ -1,0 +1,60 @@
+"""The three things that the stages do differently in Python and in an exported graph."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tfpcd.geometry.neighbours import distinct
+from tfpcd.ops.knn import k_nearest
+from tfpcd.ops.tracing import traced
+from tfpcd.surface import tiles
+from tfpcd.surface.search import Search, kd_tree_search
+
+
+class Tile(NamedTuple):
+    """The `[T]` rows of a tile, and which of them are its core. The others only give context."""
+
+    rows: tf.Tensor
+    core: tf.Tensor
+
+
+class Backend(NamedTuple):
+    """How to work on `[N, 3]` float64 points.
+
+    Attributes:
+        search: Finds neighbours.
+        distinct: Gives the rows at which each point first appears, and every point's place among them.
+        tiles: Cuts distinct points into tiles of about a size, with a margin or without.
+    """
+
+    search: Search
+    distinct: Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
+    tiles: Callable[[tf.Tensor, int, bool], Iterator[Tile]]
+
+
+def _distinct_in_python(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    rows, places = distinct(np.asarray(points))
+    return tf.constant(rows, tf.int32), tf.constant(places, tf.int32)
+
+
+def _tiles_in_python(points: tf.Tensor, size: int, with_margin: bool) -> Iterator[Tile]:
+    for rows, core in tiles.cut(np.asarray(points), size, with_margin):
+        yield Tile(tf.constant(rows, tf.int32), tf.constant(core))
+
+
+def _distinct_in_graph(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    without_negative_zero = tf.where(points == 0, tf.zeros_like(points), points)
+    values, places = tf.raw_ops.UniqueV2(x=without_negative_zero, axis=[0])
+    rows = tf.math.unsorted_segment_min(tf.range(tf.size(places)), places, tf.shape(values)[0])
+    return tf.ensure_shape(rows, [None]), tf.ensure_shape(places, [None])
+
+
+def _one_tile(points: tf.Tensor, size: int, with_margin: bool) -> Iterator[Tile]:
+    total = tf.shape(points)[0]
+    yield Tile(tf.range(total), tf.ones([total], tf.bool))
+
+
+IN_PYTHON = Backend(kd_tree_search, _distinct_in_python, _tiles_in_python)
+IN_GRAPH = Backend(traced(k_nearest), _distinct_in_graph, _one_tile)

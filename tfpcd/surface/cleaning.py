@@ -1,0 +1,94 @@
+"""`denoise` and `normals` on a user's cloud: each keeps its rows, in their order."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tfpcd.geometry.cloud import Cloud
+from tfpcd.io.attributes import has_group
+from tfpcd.surface import stages, tiles
+from tfpcd.surface.backends import IN_PYTHON
+from tfpcd.surface.facing import UP, Facing, agree
+from tfpcd.surface.intake import Intake
+from tfpcd.surface.network import CellNetwork
+
+# Called with the share of the work that was just done.
+Advance = Callable[[float], None]
+
+
+class _Findings(NamedTuple):
+    """A row for each of a cloud's points, in the metric frame. `denoising.Cleaned` describes the fields."""
+
+    move: np.ndarray
+    normals: np.ndarray
+    angle: np.ndarray
+    noise: np.ndarray
+    outlier: np.ndarray
+    cells: np.ndarray
+
+
+def denoised(network: CellNetwork, intake: Intake, drop_outliers: bool, advance: Advance) -> Cloud:
+    """The cloud with its points on the surface, an attribute `outlier`, and the median `noise` in its metadata."""
+    cloud, found = intake.cloud, _examine(network, intake, None, advance)
+    points, moved = cloud.points.copy(), found.move.any(1)
+    points[moved] = intake.frame.from_metric(intake.points[: len(cloud)][moved] + found.move[moved])
+    attributes = dict(cloud.attributes)
+    if has_group(attributes, "normal"):
+        normals = intake.frame.directions_from_metric(found.normals)
+        agree(normals, attributes["normal"])
+        attributes["normal"] = np.where(moved[:, None], normals, attributes["normal"]).astype(
+            attributes["normal"].dtype
+        )
+    read = found.cells >= 0
+    summary = {
+        "noise": float(np.median(found.noise[read])) if read.any() else 0.0,
+        "outliers": int(found.outlier.sum()),
+    }
+    if drop_outliers:
+        return Cloud(points, attributes, cloud.metadata | summary).take(~found.outlier)
+    return Cloud(points, attributes | {"outlier": found.outlier}, cloud.metadata | summary)
+
+
+def with_normals(network: CellNetwork, intake: Intake, advance: Advance) -> Cloud:
+    """The cloud with the attributes `normal` and `normal_error`, which is in degrees."""
+    cloud, facing = intake.cloud, Facing(intake)
+    found = _examine(network, intake, facing, advance)
+    facing.turn(found.normals, intake.points[: len(cloud)], found.cells, np.arange(len(cloud)))
+    normals = intake.frame.directions_from_metric(found.normals).astype(np.float32)
+    added = {"normal": normals, "normal_error": np.degrees(np.arcsin(found.angle.clip(0, 1)))}
+    return Cloud(cloud.points, cloud.attributes | added, dict(cloud.metadata))
+
+
+def _nothing_found(count: int) -> _Findings:
+    return _Findings(
+        move=np.zeros((count, 3)),
+        normals=np.tile(UP, (count, 1)),
+        angle=np.ones(count, np.float32),
+        noise=np.zeros(count),
+        outlier=np.zeros(count, bool),
+        cells=np.full(count, -1, np.int32),
+    )
+
+
+def _examine(network: CellNetwork, intake: Intake, facing: Facing | None, advance: Advance) -> _Findings:
+    found = _nothing_found(len(intake.points))
+    total = sum(len(group.usable.rows) for group in intake.groups)
+    for group in intake.groups:
+        reading, size = (
+            stages.read(network, group.usable, intake.known, IN_PYTHON),
+            float(group.usable.frame.size),
+        )
+        if facing:
+            facing.begin(reading)
+        for patch in stages.patches(network, reading, tiles.MOST_CELLS, IN_PYTHON):
+            members, cleaned = stages.clean_patch(network, reading, patch, IN_PYTHON.search)
+            numbers = facing.add(reading, patch) if facing else patch.rows.numpy()
+            rows = group.sources(members)
+            found.move[rows], found.noise[rows] = cleaned.move * size, np.float64(cleaned.noise) * size
+            found.normals[rows], found.angle[rows] = cleaned.landed.normals, cleaned.landed.angle
+            found.outlier[rows], found.cells[rows] = cleaned.outlier, numbers[cleaned.cells]
+            advance(len(rows) / total)
+        found.outlier[group.rows[group.usable.places.numpy() < 0]] = True  # Too far out to use.
+    intake.share_among_copies(*found)
+    return _Findings(*(column[: len(intake.cloud)] for column in found))

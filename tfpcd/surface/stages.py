@@ -1,0 +1,224 @@
+"""The stages of the surface model in order. Python and the SavedModel both come in here.
+
+    usable points -> rings -> clumps -> pools = Reading -> tiles -> cells = Patch -> fill | clean
+
+Everything is in the frame of `Usable`. Shapes: U usable points, S pools.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tfpcd.ops.tracing import traced
+from tfpcd.surface import rings, tiles
+from tfpcd.surface.backends import Backend
+from tfpcd.surface.beams import Linker, find_beams
+from tfpcd.surface.bridges import bridge
+from tfpcd.surface.clumps import one_of_each_clump
+from tfpcd.surface.denoising import Cleaned, clean
+from tfpcd.surface.gauge import pool_sizes
+from tfpcd.surface.network import CellNetwork
+from tfpcd.surface.options import MAX_RATIO, NEIGHBOURS
+from tfpcd.surface.sampling import Plan, natural_shares, sample, shares_for_spacing
+from tfpcd.surface.search import Search
+from tfpcd.surface.support import Support, choose_support
+from tfpcd.surface.surface import Links, Projection, Surface, read_surface
+from tfpcd.surface.usable import Usable
+from tfpcd.surface.vectors import as_float, rows_where
+
+
+class Known(NamedTuple):
+    """What the caller knows of a scan, in its own coordinates: the sensor's place, the noise, the widest gap."""
+
+    sensor: tuple[float, ...] | None = None
+    noise: float = math.nan
+    max_gap: float = math.inf
+
+
+class Reading(NamedTuple):
+    """A scan after the support stage.
+
+    Attributes:
+        usable: Its points.
+        support: The pools.
+        pools: `[U]`, the pool that stands for each point.
+        mass: `[S]`, in proportion to which the pools get new points.
+        in_rings: Whether it is a spinning LiDAR's frame.
+        noise: The known noise in the frame, or NaN.
+        max_gap: The widest gap to bridge in the frame.
+    """
+
+    usable: Usable
+    support: Support
+    pools: tf.Tensor
+    mass: tf.Tensor
+    in_rings: tf.Tensor
+    noise: tf.Tensor
+    max_gap: tf.Tensor
+
+
+class Patch(NamedTuple):
+    """The surface of one tile.
+
+    Attributes:
+        surface: Its `[T]` cells.
+        links: Their neighbours.
+        rows: `[T]`, the pool of each.
+        core: `[T]`, true for the cells that no other patch has in its core.
+        members: The usable points in all its pools.
+        cells: The cell of each of those.
+    """
+
+    surface: Surface
+    links: Links
+    rows: tf.Tensor
+    core: tf.Tensor
+    members: tf.Tensor
+    cells: tf.Tensor
+
+
+class Made(NamedTuple):
+    """A patch's new points with the cell of each, and the usable points that are `passed` on as they are."""
+
+    landed: Projection
+    cells: tf.Tensor
+    passed: tf.Tensor
+
+
+def read(network: CellNetwork, usable: Usable, known: Known, backend: Backend) -> Reading:
+    """The support of at least `NEIGHBOURS` usable points."""
+    frame, search = usable.frame, backend.search
+    noise, max_gap = (as_float(value / frame.size) for value in (known.noise, known.max_gap))
+    sensor = frame.into(tf.constant(known.sensor or (0, 0, 0), tf.float64))
+    in_rings, points = _fill_rings(
+        network.linker, usable.points, sensor, known.sensor is not None, max_gap, search
+    )
+    points = tf.cond(in_rings, lambda: tf.gather(points, backend.distinct(points)[0]), lambda: points)
+
+    supports, members, pools, first_pool = [], [], [], 0
+    for tile in backend.tiles(points, tiles.POOLED_AT_ONCE, False):
+        rows = tf.gather(tile.rows, one_of_each_clump(tf.gather(points, tile.rows), search))
+        part = tf.gather(points, rows)
+        support, pool = choose_support(part, *pool_sizes(network.gauge, part, noise, search), search)
+        supports.append(support)
+        members.append(rows)
+        pools.append(pool + first_pool)
+        first_pool += tf.size(support.counts)
+    support = tf.nest.map_structure(lambda *parts: tf.concat(parts, 0), *supports)
+    pooled = tf.concat(members, 0)
+    stand_ins = tf.cond(
+        in_rings | (tf.size(pooled) < tf.shape(points)[0]),
+        lambda: search(tf.gather(points, pooled), usable.points, 1)[:, 0],
+        lambda: tf.math.invert_permutation(pooled),
+    )
+    return Reading(
+        usable, support, tf.gather(tf.concat(pools, 0), stand_ins), support.counts, in_rings, noise, max_gap
+    )
+
+
+def _fill_rings(
+    linker: Linker, points: tf.Tensor, sensor: tf.Tensor, is_known: bool, max_gap: tf.Tensor, search: Search
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Whether the points lie on rings around the sensor, and the points with the gaps between those bridged."""
+    total = tf.shape(points)[0]
+
+    def look() -> tuple[tf.Tensor, tf.Tensor]:
+        found = rings.find_rings(points - sensor, tf.constant(is_known), search)
+        return found.found, tf.cond(
+            found.found, lambda: _bridged(linker, points, sensor, found, max_gap, search), lambda: points
+        )
+
+    possible = (total >= rings.FEWEST_POINTS) & (total <= rings.MOST_POINTS)
+    return tf.cond(possible & rings.surrounds(points, sensor), look, lambda: (tf.constant(False), points))
+
+
+@traced
+def _bridged(
+    linker: Linker,
+    points: tf.Tensor,
+    sensor: tf.Tensor,
+    found: rings.Rings,
+    max_gap: tf.Tensor,
+    search: Search,
+) -> tf.Tensor:
+    axes = tf.ensure_shape(found.axes, [3, 3])
+    seen = as_float(points - sensor) @ axes
+    beams = find_beams(seen, found.step, search)
+    bridges = bridge(seen, beams, linker(beams.features) > 0, max_gap)
+    added = tf.cast(tf.matmul(bridges.points, axes, transpose_b=True), tf.float64) + sensor
+    filled = tf.concat([tf.gather(points, bridges.stays), added], 0)
+    return tf.cond(tf.shape(filled)[0] >= NEIGHBOURS, lambda: filled, lambda: points)
+
+
+def patches(network: CellNetwork, reading: Reading, size: int, backend: Backend) -> Iterator[Patch]:
+    """The surface, in tiles of about `size` cells."""
+    by_pool = tf.RaggedTensor.from_row_lengths(
+        tf.argsort(reading.pools),
+        tf.math.bincount(reading.pools, minlength=tf.size(reading.support.counts)),
+        validate=False,
+    )
+    for rows, core in backend.tiles(reading.support.points, size, True):
+        support = Support(*(tf.gather(part, rows) for part in reading.support))
+        surface, links = read_surface(network, support, reading.max_gap, backend.search)
+        members = tf.gather(by_pool, rows)
+        yield Patch(surface, links, rows, core, members.flat_values, members.value_rowids())
+
+
+def fill(
+    network: CellNetwork,
+    reading: Reading,
+    patch: Patch,
+    count: tf.Tensor | None,
+    spacing: float | None,
+    keep_input: bool,
+    seed: tf.Tensor,
+    search: Search,
+) -> Made:
+    """`count` points for a patch's core, or as many as fill it to a `spacing` in the frame.
+
+    With `keep_input` the caller adds the measured points to those, so room is left around them.
+    """
+    surface, core = patch.surface, patch.core
+    surface = surface._replace(loose=surface.loose & tf.reduce_any(core & ~surface.loose))
+    shares = natural_shares(surface, patch.links, core, tf.gather(reading.mass, patch.rows))
+
+    # A loose point has no surface to fill, so it comes out as it went in.
+    in_core, loose = tf.gather(core, patch.cells), tf.gather(surface.loose, patch.cells)
+    passed = tf.boolean_mask(patch.members, in_core & loose & (not keep_input))
+    pins = tf.gather(reading.usable.points, tf.boolean_mask(patch.members, ~loose & keep_input))
+    measured = tf.reduce_sum(as_float(in_core & ~loose))
+    kept = measured if keep_input else 0.0
+
+    def in_total(shares: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_sum(tf.where(core, shares, 0))
+
+    if count is None:
+        shares = shares_for_spacing(
+            surface, shares * tf.maximum(measured, 1) / in_total(shares), spacing, MAX_RATIO
+        )
+        count = tf.cast(tf.round(tf.nn.relu(in_total(shares) - kept)), tf.int32)
+    else:
+        count -= tf.size(passed)
+        shares *= (as_float(count) + kept) / in_total(shares)
+
+    def nothing() -> tuple[Projection, tf.Tensor]:
+        return Projection(
+            surface.points[:0], surface.normals[:0], surface.scale[:0], surface.scale[:0]
+        ), patch.rows[:0]
+
+    plan = Plan(shares, core, count, pins, tf.gather(reading.support.counts, patch.rows) == 1, seed)
+    return Made(
+        *tf.cond(count > 0, lambda: sample(network, surface, patch.links, plan, search), nothing), passed
+    )
+
+
+def clean_patch(
+    network: CellNetwork, reading: Reading, patch: Patch, search: Search
+) -> tuple[tf.Tensor, Cleaned]:
+    """The usable points of a patch's core, and what becomes of them."""
+    own = rows_where(tf.gather(patch.core, patch.cells))
+    members, cells = tf.gather(patch.members, own), tf.gather(patch.cells, own)
+    points = tf.gather(reading.usable.points, members)
+    return members, clean(network, patch.surface, points, cells, reading.noise, search)

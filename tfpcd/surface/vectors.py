@@ -1,0 +1,51 @@
+"""Small operations on many points, which the stages share."""
+
+import tensorflow as tf
+
+from tfpcd.ops import noise
+
+
+def offsets_to(points: tf.Tensor, indices: tf.Tensor, origins: tf.Tensor) -> tf.Tensor:
+    """`[Q, K, 3]` float32 offsets from `[Q, 3]` origins to `points[indices]`, subtracted at full width."""
+    flat = tf.reshape(tf.gather(points, indices), [-1, 3 * indices.shape[1]])
+    # One long row a point is several times faster than broadcasting over rows of three.
+    offsets = flat - tf.tile(origins, [1, indices.shape[1]])
+    return tf.reshape(tf.cast(offsets, tf.float32), [-1, indices.shape[1], 3])
+
+
+def squared_length(vectors: tf.Tensor) -> tf.Tensor:
+    """Along the last axis, of size 3."""
+    squares = tf.reshape(vectors * vectors, [-1, 3]) @ tf.ones([3, 1], vectors.dtype)
+    return tf.ensure_shape(tf.reshape(squares, tf.shape(vectors)[:-1]), vectors.shape[:-1])
+
+
+def length(vectors: tf.Tensor) -> tf.Tensor:
+    """Along the last axis, of size 3."""
+    return tf.sqrt(squared_length(vectors))
+
+
+def as_float(values: tf.Tensor) -> tf.Tensor:
+    return tf.cast(values, tf.float32)
+
+
+def rows_where(condition: tf.Tensor) -> tf.Tensor:
+    """The int32 rows at which `[N]` booleans are true."""
+    return tf.cast(tf.where(condition)[:, 0], tf.int32)
+
+
+def draws(count: tf.Tensor) -> tf.Tensor:
+    """`[count]` fixed random numbers between 0 and 1."""
+    return noise.uniform(tf.constant([0]), tf.range(count), 1)[0, :, 0]
+
+
+def median(values: tf.Tensor) -> tf.Tensor:
+    """Along the last axis. Of two middle values it is the larger."""
+    return tf.math.top_k(values, (tf.shape(values)[-1] + 1) // 2).values[..., -1]
+
+
+def weighted_moments(offsets: tf.Tensor, weights: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The `[N, 3]` mean and `[N, 3, 3]` covariance of `[N, K, 3]` offsets with `[N, K]` weights."""
+    weights /= tf.reduce_sum(weights, 1, keepdims=True)
+    mean = tf.matmul(weights[:, None], offsets)
+    second = tf.matmul(offsets * weights[..., None], offsets, transpose_a=True)
+    return mean[:, 0], second - tf.matmul(mean, mean, transpose_a=True)

@@ -1,0 +1,84 @@
+"""The surface of a whole scan at once, behind a NumPy interface."""
+
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tfpcd.geometry.neighbours import Tree
+from tfpcd.surface import stages, tiles
+from tfpcd.surface.backends import IN_PYTHON
+from tfpcd.surface.intake import Group, Intake
+from tfpcd.surface.network import CellNetwork
+from tfpcd.surface.surface import VOTES, Surface, outside, project
+
+
+class Landed(NamedTuple):
+    """Where `M` queries land.
+
+    Attributes:
+        points: `(M, 3)`.
+        normals: `(M, 3)`, of either sign.
+        error: `(M,)`, the expected distance from the true surface.
+        cell: `(M,)`, the nearest cell.
+        outside: `(M,)`, how far each lies from that cell's centre, in the cell's standard deviations. It is
+            up to about 2.5 on the scanned surface, and more past a border.
+    """
+
+    points: np.ndarray
+    normals: np.ndarray
+    error: np.ndarray
+    cell: np.ndarray
+    outside: np.ndarray
+
+
+class WholeSurface:
+    """The S cells of one group of a scan, in its metric frame. Each takes about 0.7 kB.
+
+    Attributes:
+        feet: `(S, 3)`, a point on the surface for each cell.
+        normals: `(S, 3)`, of either sign.
+        area: `(S,)`.
+        spacing: `(S,)`, about the distance between cells.
+        noise: `(S,)`, the deviation of the measured points from the surface.
+        loose: `(S,)`, true for strays and wires, which span no surface.
+        sensors: `(S, 3)`, the place from which each was seen, or None if that is not known.
+    """
+
+    def __init__(self, network: CellNetwork, intake: Intake, group: Group) -> None:
+        reading = stages.read(network, group.usable, intake.known, IN_PYTHON)
+        cores, rows = [], []
+        for patch in stages.patches(network, reading, tiles.MOST_CELLS, IN_PYTHON):
+            cores.append(Surface(*(tf.boolean_mask(part, patch.core) for part in patch.surface)))
+            rows.append(patch.rows.numpy()[patch.core])
+        cells = Surface(*(tf.concat(parts, 0) for parts in zip(*cores, strict=True)))
+        self._network, self._cells, self._frame = network, cells, reading.usable.frame
+        self._firm = np.flatnonzero(~cells.loose.numpy())
+        self._trees: dict[int, Tree] = {}
+
+        self._size = float(self._frame.size)
+        self.feet, self.normals = self._frame.back(cells.feet()).numpy(), cells.normals.numpy()
+        self.area = np.float64(cells.area) * self._size**2
+        self.spacing, self.noise = np.float64(cells.scale) * self._size, np.float64(cells.noise) * self._size
+        self.loose = (cells.loose | cells.wire).numpy()
+        self.sensors = np.zeros_like(self.feet) if reading.in_rings else None
+        if intake.sensors is not None:
+            a_member = np.zeros(len(self.feet), int)
+            a_member[reading.pools] = np.arange(len(reading.pools))
+            self.sensors = intake.sensors[group.sources(a_member[np.concatenate(rows)])]
+
+    def project(self, queries: np.ndarray, votes: int = VOTES) -> Landed:
+        """Moves `(M, 3)` points near the surface onto it. One vote is three times as fast, and less smooth."""
+        votes = min(votes, len(self._firm))
+        if votes not in self._trees:
+            self._trees[votes] = Tree(self._cells.points.numpy()[self._firm], votes)
+        queries = self._frame.into(tf.constant(queries, tf.float64))
+        voters = self._firm[self._trees[votes].nearest(queries)[1]].astype(np.int32)
+        landed = project(self._network, self._cells, queries, tf.constant(voters))
+        return Landed(
+            self._frame.back(landed.points).numpy(),
+            landed.normals.numpy(),
+            np.float64(landed.error) * self._size,
+            voters[:, 0],
+            outside(self._cells, landed.points, voters[:, 0]).numpy(),
+        )
