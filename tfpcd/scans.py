@@ -102,8 +102,8 @@ def denoise(
 ) -> Any:
     """Moves each point of a `Cloud` or an `(N, 3)` array onto its surface, and answers in kind.
 
-    The rows keep their order and their attributes. A `Cloud` gains the attribute `outlier`. Its metadata gains
-    `noise`, the median deviation that was found, and the number of `outliers`.
+    The rows keep their order and their attributes. A `Cloud` gains the attribute `outlier`. Its metadata
+    gains `noise`, the median deviation that was found, and the number of `outliers`.
 
     Args:
         cloud: The scan.

@@ -26,7 +26,7 @@ def surface_area(mesh: Mesh) -> float:
 
 
 def thin_evenly(points: np.ndarray, count: int) -> np.ndarray:
-    """The rows of `count` evenly spread points, by dropping the most crowded in rounds (after Yuksel 2015)."""
+    """The rows of `count` even points, by dropping the most crowded in rounds (after Yuksel 2015)."""
     rows = np.arange(len(points))
     while len(rows) > count:
         distances, near = nearest(points[rows], points[rows], min(5, len(rows)))
@@ -128,6 +128,22 @@ def scan_wires(paths: np.ndarray, spacing: float, rng: Rng) -> Scan:
     return Scan(points, clean, 0 * clean, np.full(len(clean), Kind.WIRE), scenes.wire_mesh(paths), truth)
 
 
+def with_haze(scan: Scan, rng: Rng) -> Scan:
+    """Adds a few loose points, such as dust or insects, in a box that reaches past the scan."""
+    low, high = scan.points.min(0), scan.points.max(0)
+    count = int(len(scan.points) * log_uniform(rng, 0.004, 0.05)) + 1
+    dust = rng.uniform(low, high, (count, 3)) + (high - low).max() * rng.uniform(-0.4, 0.4, (count, 3))
+    points, clean, normals, kinds = (
+        np.concatenate(parts)
+        for parts in zip(
+            (scan.points, scan.clean, scan.normals, scan.kinds),
+            (dust, dust, np.zeros_like(dust), np.full(count, Kind.LOOSE)),
+            strict=True,
+        )
+    )
+    return replace(scan, points=points, clean=clean, normals=normals, kinds=kinds)
+
+
 def scan_lone_wires(rng: Rng) -> Scan:
     """A few wires with nothing else in sight."""
-    return scan_wires(scenes.wire_paths(float(log_uniform(rng, 50, 500)), rng.uniform(3, 25), rng), 1, rng)
+    return scan_wires(scenes.wire_paths(float(log_uniform(rng, 35, 500)), rng.uniform(3, 25), rng), 1, rng)

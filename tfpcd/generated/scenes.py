@@ -83,10 +83,10 @@ def table_top(thing: Mesh, rng: Rng) -> Scene:
 def wire_paths(length: float, gap: float, rng: Rng) -> np.ndarray:
     """`(W, P, 3)` paths of one to four wires side by side along x, which sag or curl."""
     along = np.linspace(-length / 2, length / 2, 200)
-    if rng.random() < 0.7:
+    if rng.random() < 0.5:
         path = np.stack([along, 0 * along, rng.uniform(0, 0.3) * along**2 / length], 1)
     else:
-        radius, pitch = length / rng.uniform(1, 2 * np.pi), rng.choice([0, 0.3])
+        radius, pitch = length / rng.uniform(1, 2 * np.pi), rng.choice([0, rng.uniform(0, 0.5)])
         path = np.stack([radius * np.sin(along / radius), pitch * along, radius * np.cos(along / radius)], 1)
     beside = np.arange(rng.choice([1, 1, 2, 3, 3, 4]))[:, None] * [0, gap, 0]
     return path + (beside + rng.choice([0, 0.3]) * gap * rng.normal(size=beside.shape))[:, None]

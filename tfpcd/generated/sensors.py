@@ -49,7 +49,7 @@ def _look(
 
 
 def _raster(count: float, aspect: float) -> np.ndarray:
-    """`(rows, columns, 2)` places, about `count`, whose rows are `aspect` times as far apart as the columns."""
+    """`(rows, columns, 2)` places, about `count`, in rows `aspect` times as far apart as the columns."""
     rows, columns = round((count / aspect) ** 0.5), round((count * aspect) ** 0.5)
     return np.stack(np.meshgrid((np.arange(columns) + 0.5) / columns, (np.arange(rows) + 0.5) / rows), -1)
 
@@ -116,7 +116,7 @@ def aerial_lidar(rng: Rng) -> Scan:
 
 
 def depth_camera(thing: Mesh, rng: Rng) -> Scan:
-    """A view of a table. Errors grow with the square of depth, are shared by neighbours, and come in steps."""
+    """A view of a table. Errors grow with the squared depth, are shared by neighbours, and come in steps."""
     noise, blur = float(log_uniform(rng, 0.05, 2.5)), rng.choice([0, 0, 0.7, 1.3])
     coherence = 1 + 1.5 * blur**2
     raster = _raster(min(2000 * max(4 * noise**2 * coherence, 1), 50_000), 1)

@@ -20,21 +20,21 @@ _OF_THINGS = {
 _OF_PLACES = {
     sensors.spinning_lidar: 0.1,
     sensors.aerial_lidar: 0.065,
-    samplers.scan_lone_wires: 0.02,
+    samplers.scan_lone_wires: 0.04,
     samplers.scan_small_things: 0.01,
 }
-_FEWEST_POINTS = 48
+_FEWEST_POINTS, _SHARE_WITH_HAZE = 32, 0.05
 
 
 def simulate_scan(rng: Rng, thing: Mesh | None = None) -> Scan:
-    """A scan of a generated place, or of a thing: the given one, which is about 2 across, or a generated one."""
+    """A scan of a generated place, or of a thing: the given one, about 2 across, or a generated one."""
     while True:
         if rng.random() < sum(_OF_PLACES.values()):
             scan = _choose(_OF_PLACES, rng)(rng)
         else:
             scan = _choose(_OF_THINGS, rng)(thing or random_surface(rng), rng)
         if len(scan.points) >= _FEWEST_POINTS:
-            return scan
+            return samplers.with_haze(scan, rng) if rng.random() < _SHARE_WITH_HAZE else scan
 
 
 def _choose(shares: dict[T, float], rng: Rng) -> T:

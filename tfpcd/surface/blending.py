@@ -14,7 +14,7 @@ def blendable(attributes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def blend(values: np.ndarray, rows: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """The mean of `values` at `(M, K)` rows, nearest first, weighted by inverse squared distance (Shepard 1968)."""
+    """The mean of `values` at `(M, K)` rows, nearest first, by inverse squared distance (Shepard 1968)."""
     weights = np.square((distances[:, :1] + 1e-30) / (distances + 1e-30))
     near = values[rows]
     mean = np.einsum("mk,mk...->m...", weights / weights.sum(1, keepdims=True), near)

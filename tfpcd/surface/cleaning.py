@@ -29,7 +29,7 @@ class _Findings(NamedTuple):
 
 
 def denoised(network: CellNetwork, intake: Intake, drop_outliers: bool, advance: Advance) -> Cloud:
-    """The cloud with its points on the surface, an attribute `outlier`, and the median `noise` in its metadata."""
+    """The cloud on its surface, with an attribute `outlier`, and the median `noise` in its metadata."""
     cloud, found = intake.cloud, _examine(network, intake, None, advance)
     points, moved = cloud.points.copy(), found.move.any(1)
     points[moved] = intake.frame.from_metric(intake.points[: len(cloud)][moved] + found.move[moved])

@@ -7,8 +7,8 @@ from tfpcd.surface.options import NEIGHBOURS
 from tfpcd.surface.search import Search
 from tfpcd.surface.vectors import as_float, length, offsets_to, rows_where
 
-# A clump ends where the next neighbour is so many times as far as the last. A smaller jump may be the end of a
-# small object, which keeps its shape.
+# A clump ends where the next neighbour is so many times as far as the last. A smaller jump may be the end of
+# a small object, which keeps its shape.
 _JUMP = 60.0
 # Clumps are looked for everywhere only if this share of a sample is in one.
 _SAMPLE, _WORTHWHILE = 512, 0.01

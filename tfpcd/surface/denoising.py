@@ -21,7 +21,7 @@ _REACH = 4.0
 
 
 class Cleaned(NamedTuple):
-    """For `[N]` measured points: where each `landed`, its `move` to there, its cell, and the noise around it."""
+    """For `[N]` measured points: where each `landed`, its `move`, its cell, and the noise around it."""
 
     landed: Projection
     move: tf.Tensor

@@ -133,7 +133,7 @@ def pool_sizes(
 
 
 def _sizes_for(noise: tf.Tensor, radii: tf.Tensor) -> tf.Tensor:
-    """The pools that make `noise` readable. The finest subset that is a sheet in spite of it gives the density."""
+    """The pools that make `noise` readable. The finest subset that is still a sheet gives the density."""
     areas = math.pi * tf.square(radii) / (NEIGHBOURS * tf.constant(_LEVELS, tf.float32)[:, None])
     level = tf.reduce_sum(tf.cast(radii[:-1] < _SHEET * noise, tf.int32), 0)
     return tf.square(noise / READABLE_NOISE) / tf.gather(tf.transpose(areas), level, batch_dims=1)

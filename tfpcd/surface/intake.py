@@ -1,4 +1,4 @@
-"""Taking a user's cloud in: its metric frame, its sensors, and the groups of points that are read together."""
+"""Taking a user's cloud in: its metric frame, its sensors, and the groups that are read together."""
 
 import math
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ class Intake:
     untouched: np.ndarray
 
     def share_among_copies(self, *columns: np.ndarray) -> None:
-        """In columns that begin with a row for each point, gives a repeated point the values of its first copy."""
+        """Gives a repeated point the values of its first copy, in columns that start with the cloud's rows."""
         for group in self.groups:
             places = group.usable.places.numpy()
             if len(places) > len(group.usable.rows):

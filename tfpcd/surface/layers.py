@@ -22,7 +22,7 @@ _LINE_WIDTH = 0.05
 
 
 class Guess(NamedTuple):
-    """What a round found: the `[N, W]` state, the `[N, 3]` foot and normal, and the `[N, 2 EDGE_WIDTH]` messages.
+    """What a round found: `[N, W]` state, `[N, 3]` foot and normal, and `[N, 2 EDGE_WIDTH]` messages.
 
     The first half of the messages is what a point asks of its neighbours, and the second what it tells them.
     """
@@ -34,7 +34,7 @@ class Guess(NamedTuple):
 
 
 class Landing(NamedTuple):
-    """The `[N, Q, 3]` move of each query to the surface and the normal there, and the logs of their errors."""
+    """The `[N, Q, 3]` move of each query to the surface, the normal there, and the logs of their errors."""
 
     move: tf.Tensor
     normal: tf.Tensor

@@ -162,7 +162,7 @@ def _cells(scan: Scan, whole: Support, pools: np.ndarray, rng: Rng) -> Lesson:
 def _outlines(
     points: np.ndarray, reach: np.ndarray, truth: Truth
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each cell's area, mean and covariance. What lies beyond a point's farthest neighbour is not its cell."""
+    """Each cell's area, mean and covariance. A cell ends at its point's farthest neighbour."""
     radius = (np.linalg.norm(points - points[0], axis=1) + reach).max()
     inside = np.linalg.norm(truth.points - points[0], axis=1) < radius
     places, areas = truth.points[inside], truth.areas[inside]

@@ -1,4 +1,4 @@
-"""What a user can say about a scan, and ask of it. Checking these needs no TensorFlow, so a refusal is quick."""
+"""What a user can say about a scan, and ask of it. Checking it needs no TensorFlow, so it is quick."""
 
 import math
 from collections.abc import Sequence

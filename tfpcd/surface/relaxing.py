@@ -106,6 +106,6 @@ def _settle(
 
 
 def uncrowded(surface: Surface, closest: tf.Tensor, spacing: tf.Tensor) -> tf.Tensor:
-    """`[S]`: false for a point so near an earlier one, its `closest`, that two outputs on them would crowd."""
+    """`[S]`: false for a point so near an earlier one, its `closest`, that outputs on both would crowd."""
     gap = squared_length(as_float(tf.gather(surface.points, closest) - surface.points))
     return (gap > tf.square(_SNAP * spacing)) | (closest > tf.range(tf.size(closest)))

@@ -1,4 +1,4 @@
-"""Recognising a spinning LiDAR's frame from its coordinates: seen from the sensor, its points lie on rings."""
+"""Recognising a spinning LiDAR's frame by its coordinates: seen from the sensor, its points lie on rings."""
 
 import math
 from typing import NamedTuple
@@ -20,14 +20,14 @@ _LEVEL, _SHARE_ON_RINGS = 0.06, 0.55
 _SAME_PULSE = 2e-5
 # From far enough away, slices of an object look like rings. So a frame is at least this wide.
 _NARROWEST_VIEW = math.radians(40)
-# Where the sensor is only guessed, the vertices of a turned shape must not pass for a frame. So the rings stay
-# clear of the poles, and the range varies along them or between them.
+# Where the sensor is only guessed, the vertices of a turned shape must not pass for a frame. So the rings
+# stay clear of the poles, and the range varies along them or between them.
 _STEEPEST = math.radians(62)
 _SLOPE_ALONG_RINGS, _SPREAD_OF_LOG_RANGE = 0.01, 0.4
 
 
 class Rings(NamedTuple):
-    """Whether rings were `found`, `[3, 3]` axes whose last column they turn about, and the step of azimuth."""
+    """Whether rings were `found`, `[3, 3]` axes whose last column they turn about, and the azimuth's step."""
 
     found: tf.Tensor
     axes: tf.Tensor

@@ -20,7 +20,7 @@ from tfpcd.surface.search import Search
 from tfpcd.surface.surface import Links, Projection, Surface
 from tfpcd.surface.vectors import as_float, rows_where, squared_length
 
-# The most points that a typical cell gets at the first level, and the children of a point at each further one.
+# The most points that a typical cell gets at the first level, and the children of a point at later ones.
 _FIRST_LEVEL, _SPLIT = 6.5, 4
 # A measured point counts as free of noise if its foot is within so many spacings. No estimate beats it, so it
 # is kept, if a cell gets at least so many points. With fewer, keeping it would leave the scan uneven.
@@ -50,7 +50,7 @@ class Plan(NamedTuple):
 
 
 class _Level(NamedTuple):
-    """`[M]` points, each with its cell, the outputs that it stands for, and whether they count as the core's."""
+    """`[M]` points, each with its cell, the outputs that it stands for, and whether they are the core's."""
 
     landed: Projection
     owners: tf.Tensor
@@ -66,7 +66,7 @@ def natural_shares(surface: Surface, links: Links, core: tf.Tensor, mass: tf.Ten
 
 
 def shares_for_spacing(surface: Surface, natural: tf.Tensor, spacing: tf.Tensor, most: float) -> tf.Tensor:
-    """Sparse cells are filled to the `spacing`, by a ratio of at `most` so much. Dense ones keep their points."""
+    """Fills sparse cells to the `spacing`, by a ratio of at `most` so much. Dense ones keep their points."""
     return tf.clip_by_value(shares_at_spacing(surface, spacing), natural, most * natural)
 
 
@@ -142,7 +142,7 @@ def _split(
 
 
 def _pattern(place: tf.Tensor, siblings: tf.Tensor, chance: tf.Tensor) -> tf.Tensor:
-    """`[M, 3]`: the child of number `place` in an even pattern of about unit covariance. An only child stays."""
+    """`[M, 3]`: child number `place` in an even pattern of about unit covariance. An only child stays."""
     turn, lift = tf.unstack(chance, axis=-1)
     on_circle = siblings <= _ON_A_CIRCLE
     radius = tf.where(on_circle, 1.5 * tf.sqrt(1 - 1 / siblings), 2 * tf.sqrt((place + 0.5) / siblings))

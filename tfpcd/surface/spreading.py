@@ -9,8 +9,8 @@ from tfpcd.surface.vectors import offsets_to
 SPRINGS = 8
 # A spring's rest length, in square roots of the area a point. A hexagonal lattice has 1.07.
 _REST, _RATE = 1.22, 0.4
-# On a line or a thin rod, neighbours are much nearer than the area suggests. So the spacing is taken as at most
-# this many times the distance to the neighbour of this rank.
+# On a line or a thin rod, neighbours are much nearer than the area suggests. So the spacing is taken as at
+# most this many times the distance to the neighbour of this rank.
 _CROWDED, _CROWDED_RANK = 1.5, 5
 
 

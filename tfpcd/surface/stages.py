@@ -30,7 +30,7 @@ from tfpcd.surface.vectors import as_float, rows_where
 
 
 class Known(NamedTuple):
-    """What the caller knows of a scan, in its own coordinates: the sensor's place, the noise, the widest gap."""
+    """What the caller knows of a scan, in its coordinates: the sensor's place, the noise, the widest gap."""
 
     sensor: tuple[float, ...] | None = None
     noise: float = math.nan
@@ -121,7 +121,7 @@ def read(network: CellNetwork, usable: Usable, known: Known, backend: Backend) -
 def _fill_rings(
     linker: Linker, points: tf.Tensor, sensor: tf.Tensor, is_known: bool, max_gap: tf.Tensor, search: Search
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """Whether the points lie on rings around the sensor, and the points with the gaps between those bridged."""
+    """Whether the points lie on rings around the sensor, and the points with the rings' gaps bridged."""
     total = tf.shape(points)[0]
 
     def look() -> tuple[tf.Tensor, tf.Tensor]:

@@ -28,7 +28,7 @@ _REACH = 2.0
 
 
 class Support(NamedTuple):
-    """Each pool's `[S, 3]` float64 mean, `[S]` count and `[S, 3, 3]` covariance, and whether it is on a wire."""
+    """Each pool's `[S, 3]` float64 mean, `[S]` count and `[S, 3, 3]` covariance, and if it is on a wire."""
 
     points: tf.Tensor
     counts: tf.Tensor

@@ -1,4 +1,4 @@
-"""The surface that the network reads from a support: all that sampling, denoising, normals and meshing may use.
+"""The surface that is read from a support: all that sampling, denoising, normals and meshing may use.
 
 Shapes: S cells, M queries, V votes.
 """
@@ -18,7 +18,7 @@ from tfpcd.surface.vectors import as_float, median, offsets_to, rows_where, squa
 VOTES = 4
 # A point is a stray if fewer than so many others count it as a neighbour.
 _FEWEST_LISTINGS = 2
-# So is one in a haze: a cloud as thick as this share of its length, and so many times sparser than what is near.
+# So is one in a haze: a cloud as thick as this share of its length, and so many times sparser than nearby.
 _HAZE_THICKNESS, _HAZE_SPARSENESS = 0.3, 5
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
 _OVERHANG = 0.1
@@ -40,7 +40,7 @@ class Surface(NamedTuple):
         centres: `[S, 3]` float64, each cell's mean.
         roots: `[S, 3, 3]`, which take vectors of unit covariance to offsets from those.
         normals: `[S, 3]`, of either sign.
-        foot: `[S, 3]`, the surface's nearest point to the origin. This and what follows is in the cell's frame.
+        foot: `[S, 3]`, the surface's nearest point to the origin. This and the rest are in the cell's frame.
         tilt: `[S, 3]`, the normal there.
         extent: `[S, 3]`, the size of the neighbourhood.
         low: `[S, 3]`, one corner of the box that the cell stays in.
@@ -153,7 +153,7 @@ def nearest_cells(surface: Surface, queries: tf.Tensor, count: int, search: Sear
 
 
 def outside(surface: Surface, queries: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
-    """How far `[M, 3]` points lie from the centres of their `[M]` cells, in the cells' standard deviations."""
+    """How far `[M, 3]` points lie from the centres of their `[M]` cells, in standard deviations."""
     scale = tf.gather(surface.scale, cells)[:, None]
     offsets = as_float(queries - tf.gather(surface.centres, cells)) / scale
     spread = tf.linalg.matvec(tf.gather(surface.roots, cells), offsets, transpose_a=True) / scale

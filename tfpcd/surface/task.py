@@ -57,7 +57,7 @@ class SurfaceTask(Task):
         ]
 
     def added_weights(self, network: keras.Model) -> dict[str, np.ndarray]:
-        """The support stage's networks are the shipped ones. What was added to the cell network adds nothing."""
+        """The support stage's networks are the shipped ones. The cell network's new parts add nothing."""
         shipped = read_checkpoint(open_run(PRETRAINED).checkpoint).weights
         added = {name: values for name, values in shipped.items() if name.startswith(("gauge/", "linker/"))}
         for name, fresh in values_of(named_weights(network)).items():

@@ -68,7 +68,7 @@ class WholeSurface:
             self.sensors = intake.sensors[group.sources(a_member[np.concatenate(rows)])]
 
     def project(self, queries: np.ndarray, votes: int = VOTES) -> Landed:
-        """Moves `(M, 3)` points near the surface onto it. One vote is three times as fast, and less smooth."""
+        """Moves `(M, 3)` points near the surface onto it. One vote is three times as fast, but rougher."""
         votes = min(votes, len(self._firm))
         if votes not in self._trees:
             self._trees[votes] = Tree(self._cells.points.numpy()[self._firm], votes)
