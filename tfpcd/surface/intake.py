@@ -57,7 +57,7 @@ class Intake:
     untouched: np.ndarray
 
     def share_among_copies(self, *columns: np.ndarray) -> None:
-        """Gives a repeated point the values of its first copy, in columns that start with the cloud's rows."""
+        """Gives a repeated point the values of its first copy. The columns start with the cloud's."""
         for group in self.groups:
             places = group.usable.places.numpy()
             if len(places) > len(group.usable.rows):
