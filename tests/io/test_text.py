@@ -104,6 +104,8 @@ def test_points_that_are_not_finite_are_dropped_and_told(make, capsys):
         ("ncols 3\nnrows 2\ncellsize 1\n1 2 3\n4 5 6\n", "raster"),
         ("1.5 " * 40 + "\n", "grid of heights"),
         ("x\ty\tz\n999\t0\t7\n1,001\t1\t7\n", "1,001 could be for decimals or thousands"),
+        ('x,y,z\n"500,131.8","5,400,213.4",7\n', "500,131.8 has thousands separators"),
+        ("x;y;z\n5.400.213;500.131,8;7\n", "5.400.213 has thousands separators"),
         ("999;0;7\n1.001;1;7\n", "1.001 could be for decimals or thousands"),
         ("1.5 2 3 200 100 50\n" * 300 + "1.5 2 3 200 1o0 50\n", "line 301 has '1o0'"),
         ("x,y,z,heat\n1,2,3,4\n1,2,3,5\n1,2,3,6x\n", "line 4 has '6x'"),
