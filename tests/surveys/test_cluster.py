@@ -4,8 +4,11 @@ import socket
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import tfpcd
+from tfpcd import api
 from tfpcd.errors import FilesFailed, UserError
 
 distributed = pytest.importorskip("distributed")
@@ -26,6 +29,15 @@ def test_the_files_are_those_of_one_process_though_a_worker_is_killed(run, conte
     rows = run(scheduler=scheduler)
     assert not Path("kill-1.las").exists() and contents("out") == contents("alone")
     assert [row["margin"] for row in rows] == [row["margin"] for row in alone]
+
+
+def test_the_shipped_model_gives_the_same_points_on_workers(scheduler):
+    tiles = ["in/0.las", "in/1.las"]
+    api.denoise(tiles, output="alone")
+    api.denoise(tiles, output="out", scheduler=scheduler)
+    for name in ("0.las", "1.las"):  # A worker may use wider vectors, which round differently.
+        alone, out = (tfpcd.read_cloud(Path(folder, name)).points for folder in ("alone", "out"))
+        np.testing.assert_allclose(out, alone, rtol=0, atol=1e-3)
 
 
 def test_a_bad_file_is_named_and_the_others_are_done(run, made, scheduler):

@@ -68,7 +68,7 @@ def test_folders_of_one_survey_lend_across_and_two_flights_do_not(ground):
 
 def margin_from(lender, borrower):
     margins.write_rim(Path("rim.npz"), lender, tile_of(lender))
-    return margins.gather_margin(borrower, tile_of(borrower).outline, [Path("rim.npz")])
+    return margins.gather_margin(tile_of(borrower).outline, [Path("rim.npz")])
 
 
 def test_a_margin_is_the_strip_beside_the_tile_and_wider_for_a_sparse_class(ground):
@@ -83,9 +83,7 @@ def test_a_margin_is_the_strip_beside_the_tile_and_wider_for_a_sparse_class(grou
         assert lent[:, 0].max() - 500_050 < 1.1 * width
 
 
-def test_a_margin_has_only_attributes_that_mean_the_same_in_both_tiles(ground):
-    west, east = ground(0), ground(1)
-    west.attributes |= {"color": np.ones((len(west), 3), "u1"), "own": np.ones(len(west))}
-    east.attributes = {"color": np.ones((len(east), 3), "u2"), "classification": np.full(len(east), 2.0)}
-    attributes = margin_from(east, west).attributes
-    assert list(attributes) == ["classification"] and attributes["classification"].dtype == np.uint8
+def test_withheld_points_are_not_lent(ground):
+    east = ground(1)
+    east.attributes["withheld"] = east.points[:, 2] > 0
+    assert margin_from(east, ground(0)).points[:, 2].max() <= 0

@@ -23,6 +23,7 @@ def denoise(
     columns: str | None = None,
     model: str | None = None,
     preview: str | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Moves the points of scans onto their surfaces. They keep their order and their attributes.
@@ -37,13 +38,13 @@ def denoise(
         columns: The names of the columns of text files, such as id,x,y,z.
         model: The run folder of a surface model of your own.
         preview: Draw the first few scans before and after to this PNG.
+        scheduler: The address of a Dask scheduler, whose workers then do the files.
         overwrite: Replace outputs that exist.
     """
     Hints(sensor=sensor, classes=classes, noise=noise)  # Refuses bad values before any file is read.
     work = partial(scans.denoise, noise=noise, drop_outliers=drop_outliers, classes=classes, sensor=sensor)
-    return ScanFiles(inputs, output, columns, model, preview, overwrite).process(
-        "denoise", work, _noise_found
-    )
+    files = ScanFiles(inputs, output, columns, model, preview, scheduler, overwrite)
+    return files.process("denoise", work, _noise_found)
 
 
 def normals(
@@ -54,6 +55,7 @@ def normals(
     columns: str | None = None,
     model: str | None = None,
     preview: str | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Adds oriented normals to scans, with their expected error in degrees.
@@ -65,10 +67,11 @@ def normals(
         columns: The names of the columns of text files, such as id,x,y,z.
         model: The run folder of a surface model of your own.
         preview: Draw the first few scans to this PNG, coloured by their normals.
+        scheduler: The address of a Dask scheduler, whose workers then do the files.
         overwrite: Replace outputs that exist.
     """
     Hints(sensor=sensor)  # Refuses bad values before any file is read.
-    files = ScanFiles(inputs, output, columns, model, preview, overwrite)
+    files = ScanFiles(inputs, output, columns, model, preview, scheduler, overwrite)
     return files.process("find the normals of", partial(scans.with_normals, sensor=sensor), _typical_error)
 
 

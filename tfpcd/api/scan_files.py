@@ -1,17 +1,16 @@
-"""The loop over files that the surface model's commands share."""
+"""What the surface model's commands share: their files, their model and their preview."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from tfpcd import scans
-from tfpcd.each_file import Row, each_pair
+from tfpcd import io, progress, surveys
+from tfpcd.api.scan_job import ScanJob, find_model, load_model
+from tfpcd.each_file import Row
 from tfpcd.files import check_output
 from tfpcd.geometry.cloud import Cloud
-from tfpcd.io import pair_outputs, promised_points, read_cloud, write_cloud
 from tfpcd.surface.options import check_input_count
 
 _PREVIEWED = 4
@@ -26,44 +25,43 @@ class ScanFiles:
     columns: str | None
     model: str | None
     preview: str | None
+    scheduler: str | None
     overwrite: bool
 
     def process(
         self,
         verb: str,
-        work: Callable[..., Cloud],
-        describe: Callable[[Cloud, Cloud], Row],
+        work: partial[Any],
+        describe: Callable[[Cloud, Any], Row],
         check_count: Callable[[int], object] = check_input_count,
+        mesh: bool = False,
     ) -> dict[str, Any]:
-        """Reads each scan, and writes what `work(scan, model=...)` makes of it.
+        """Reads each scan, and writes what `work(scan, margin=..., model=...)` makes of it.
 
-        Args:
-            verb: What is done, as in "Cannot upsample scan.laz."
-            work: A function of `tfpcd.scans`, with its options.
-            describe: Gives the result's row from the scan and what was made.
-            check_count: Refuses a file, unread, by the number of points that its header promises.
+        `ScanJob` describes the first four arguments. With `mesh`, the outputs are meshes.
         """
-        pairs = pair_outputs(self.inputs, self.output, self.overwrite)
+        model = find_model(self.model)
+        job = ScanJob(verb, work, describe, check_count, self.columns, model, self.overwrite)
+        pairs = surveys.pair_files(job, self.inputs, self.output, self.overwrite, mesh)
         if self.preview:
             check_output(self.preview, (".png",), self.overwrite)
-        model = None if self.model is None else scans.surface_model(self.model)
-        shown: dict[str, list[np.ndarray]] = {}
+        if model.folder:  # A run that cannot serve is refused once, and not for each file.
+            load_model(model)
 
-        def process_file(source: Path, target: Path) -> Row:
-            if promised := promised_points(source):
-                check_count(promised)
-            scan = read_cloud(source, self.columns)
-            made = work(scan, model=model)
-            write_cloud(target, made, overwrite=self.overwrite)
-            if self.preview and len(shown) < _PREVIEWED:
-                shown[source.name] = [scan.points, made.points]
-            return describe(scan, made)
+        outcome = surveys.run_job(job, pairs, self.overwrite, self.scheduler)
+        if not (self.preview and outcome.files):
+            return outcome.result()
+        self._draw(self.preview, outcome.files[:_PREVIEWED])
+        return outcome.result(preview=self.preview)
 
-        outcome = each_pair(verb, pairs, process_file)
-        if self.preview and shown:
-            from tfpcd.figures import draw_clouds
+    def _draw(self, preview: str, rows: list[Row]) -> None:
+        """It reads the files, since a worker or an earlier run may have made them."""
+        from tfpcd.figures import draw_clouds
 
-            draw_clouds(
-                self.preview, list(shown.values()), titles=["before", "after"], row_labels=list(shown)
-            )
-        return outcome.result(preview=self.preview if shown else None)
+        with progress.held_notices():  # They have been told.
+            clouds = [
+                [io.read_cloud(row["input"], self.columns).points, io.read_cloud(row["output"]).points]
+                for row in rows
+            ]
+        labels = [Path(row["input"]).name for row in rows]
+        draw_clouds(preview, clouds, titles=["before", "after"], row_labels=labels)

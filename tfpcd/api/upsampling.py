@@ -28,6 +28,7 @@ def upsample(
     model: str | None = None,
     preview: str | None = None,
     seed: int = 0,
+    scheduler: str | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Densifies scans.
@@ -48,17 +49,18 @@ def upsample(
         model: The run folder of a surface model of your own.
         preview: Draw the first few scans before and after to this PNG.
         seed: Seed of the new points' layout.
+        scheduler: The address of a Dask scheduler, whose workers then do the files.
         overwrite: Replace outputs that exist.
     """
     request = Request(ratio, num_points, spacing, keep_input, normals, expected_error, seed)
     Hints(sensor=sensor, classes=classes, max_gap=max_gap)  # Refuses bad values before any file is read.
     work = partial(scans.upsample, **asdict(request), classes=classes, max_gap=max_gap, sensor=sensor)
+    files = ScanFiles(inputs, output, columns, model, preview, scheduler, overwrite)
+    return files.process("upsample", work, _counts, partial(_check_count, request, classes))
 
-    def check_count(promised: int) -> None:
-        request.output_count(promised, chosen=0 if classes else promised)
 
-    files = ScanFiles(inputs, output, columns, model, preview, overwrite)
-    return files.process("upsample", work, _counts, check_count)
+def _check_count(request: Request, classes: list[int] | None, count: int) -> None:
+    request.output_count(count, chosen=0 if classes else count)
 
 
 def _counts(scan: Cloud, dense: Cloud) -> Row:

@@ -128,7 +128,7 @@ def _write_draft(item: Item, own: Seen, lenders: Sequence[Seen], draft: Path) ->
         scan, margin = item.job.read(item.source), None
         if own.rim and lenders:
             rims = [lender.rim for lender in lenders if lender.rim]
-            margin = margins.gather_margin(scan, margins.read_tile(own.rim).outline, rims)
+            margin = margins.gather_margin(margins.read_tile(own.rim).outline, rims)
         try:
             row = item.job.write(scan, margin, draft)
         except UserError as error:
