@@ -16,6 +16,7 @@ from .io import read_cloud as read_cloud
 from .io import write_cloud as write_cloud
 from .io import write_mesh as write_mesh
 from .scans import denoise as denoise
+from .scans import mesh as mesh
 from .scans import normals as normals
 from .scans import upsample as upsample
 from .scans import with_normals as with_normals

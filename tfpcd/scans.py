@@ -9,9 +9,9 @@ import numpy as np
 
 from tfpcd.config import PRETRAINED
 from tfpcd.errors import UserError
-from tfpcd.geometry.cloud import Cloud, as_cloud
+from tfpcd.geometry.cloud import Cloud, Mesh, as_cloud
 from tfpcd.progress import progress_bar
-from tfpcd.surface.options import Hints, Request, check_input_count
+from tfpcd.surface.options import Hints, Request, check_distance, check_input_count
 
 if TYPE_CHECKING:
     from tfpcd.surface.trained import TrainedUpsampler
@@ -142,3 +142,40 @@ def normals(cloud: Any, *, sensor: Sequence[float] | None = None, model: Any = N
     terrain. The arguments are those of `denoise`.
     """
     return with_normals(cloud, sensor=sensor, model=model).attributes["normal"]
+
+
+def mesh(
+    cloud: Any,
+    *,
+    spacing: float | None = None,
+    closed: bool = False,
+    classes: Sequence[int] | None = None,
+    max_gap: float | None = None,
+    sensor: Sequence[float] | None = None,
+    margin: Cloud | None = None,
+    model: Any = None,
+) -> Mesh:
+    """The surface of a `Cloud` or an `(N, 3)` array as a manifold mesh, with the cloud's colours.
+
+    A closed object gives a watertight mesh that faces outward. An open scan keeps its borders and windows.
+    Lengths are in the unit of the scan's x and y, or in metres if those are degrees.
+
+    Args:
+        cloud: The scan.
+        spacing: Make even triangles with edges of about this length. By default they follow the surface:
+            small where it bends, and large where it is flat.
+        closed: Fill every hole, so that the mesh is a solid.
+        classes: The values of `classification` to mesh. Other points are left out.
+        max_gap: The widest gap to bridge. By default it is about five times the spacing of the points.
+        sensor: Where the scan was taken from, if its file does not say. The faces turn towards it.
+        margin: Points around the scan, which shape its surface and give no output. `closed` ignores them.
+        model: A run folder, or what `tfpcd.load` made of one. Without it, the shipped model.
+
+    Raises:
+        UserError: The scan has too few points, some that are not finite, or no surface.
+    """
+    check_distance("spacing", spacing)
+    hints = Hints(sensor=sensor, classes=classes, max_gap=max_gap, margin=None if closed else margin)
+    scan = as_cloud(cloud)
+    with working_on("Meshing", scan) as advance:
+        return surface_model(model).mesh(scan, spacing, closed, hints, advance)

@@ -12,6 +12,7 @@ COMMANDS = {
     "upsample": "Densify scans.",
     "denoise": "Move the points of scans onto their surfaces.",
     "normals": "Add oriented normals to scans.",
+    "mesh": "Turn scans into triangle meshes.",
     "compare": "Measure a cloud against a cloud or a mesh.",
     "encode": "Turn files into an array of latents, and a TensorBoard projector.",
     "interpolate": "Morph one shape into another through the latent.",

@@ -5,6 +5,7 @@ from .comparison import compare as compare
 from .evaluation import evaluate as evaluate
 from .latents import encode as encode
 from .latents import interpolate as interpolate
+from .meshing import mesh as mesh
 from .noise_channels import noise as noise
 from .preparation import prepare as prepare
 from .reconstruction import reconstruct as reconstruct

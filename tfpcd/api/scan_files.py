@@ -6,11 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tfpcd import io, progress, surveys
 from tfpcd.api.scan_job import ScanJob, find_model, load_model
 from tfpcd.each_file import Row
 from tfpcd.files import check_output
-from tfpcd.geometry.cloud import Cloud
+from tfpcd.geometry.cloud import Cloud, Mesh
 from tfpcd.surface.options import check_input_count
 
 _PREVIEWED = 4
@@ -51,17 +53,18 @@ class ScanFiles:
         outcome = surveys.run_job(job, pairs, self.overwrite, self.scheduler)
         if not (self.preview and outcome.files):
             return outcome.result()
-        self._draw(self.preview, outcome.files[:_PREVIEWED])
+        self._draw(self.preview, outcome.files[:_PREVIEWED], mesh)
         return outcome.result(preview=self.preview)
 
-    def _draw(self, preview: str, rows: list[Row]) -> None:
+    def _draw(self, preview: str, rows: list[Row], mesh: bool) -> None:
         """It reads the files, since a worker or an earlier run may have made them."""
         from tfpcd.figures import draw_clouds
 
+        def made(path: str) -> np.ndarray | Mesh:
+            shape = io.read_shape(path) if mesh else io.read_cloud(path)
+            return shape if isinstance(shape, Mesh) else shape.points
+
         with progress.held_notices():  # They have been told.
-            clouds = [
-                [io.read_cloud(row["input"], self.columns).points, io.read_cloud(row["output"]).points]
-                for row in rows
-            ]
+            clouds = [[io.read_cloud(row["input"], self.columns).points, made(row["output"])] for row in rows]
         labels = [Path(row["input"]).name for row in rows]
         draw_clouds(preview, clouds, titles=["before", "after"], row_labels=labels)

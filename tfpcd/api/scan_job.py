@@ -88,6 +88,7 @@ class ScanJob:
 
     def write(self, scan: Cloud, margin: Cloud | None, target: Path) -> Row:
         self.check_count(len(scan))  # Before the model, which takes seconds to load.
+        io.check_mesh_precision(target, scan)
         made = self.work(scan, margin=margin, model=load_model(self.model))
         if isinstance(made, Mesh):
             io.write_mesh(target, made, overwrite=self.overwrite)

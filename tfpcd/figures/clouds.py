@@ -7,16 +7,18 @@ import numpy as np
 from tfpcd.errors import UserError
 from tfpcd.figures.canvas import new_figure
 from tfpcd.figures.colours import ColourScale
+from tfpcd.figures.meshes import shaded_image
 from tfpcd.figures.rendering import smooth_image
 from tfpcd.figures.views import UP_AXES, choose_view
 from tfpcd.files import PathLike
+from tfpcd.geometry.cloud import Mesh
 
 _DPI = 100
 
 
 def draw_clouds(
     path: PathLike,
-    rows: Sequence[Sequence[np.ndarray]],
+    rows: Sequence[Sequence[np.ndarray | Mesh]],
     *,
     titles: Sequence[str] | None = None,
     row_labels: Sequence[str] | None = None,
@@ -28,7 +30,7 @@ def draw_clouds(
 
     Args:
         path: The file to write.
-        rows: Lists of `(N, 3)` arrays. The cells of a row share their view and scale.
+        rows: Lists of `(N, 3)` arrays, or of meshes. The cells of a row share their view and scale.
         titles: One for each column.
         row_labels: One for each row.
         values: Laid out like `rows`: for each cell None, or `(N,)` errors to colour it by. All cells
@@ -57,7 +59,10 @@ def draw_clouds(
             view = choose_view([points for points, _ in row], up)
             for j, (points, cell_errors) in enumerate(row):
                 colours = None if cell_errors is None else scale.colours(cell_errors)
-                image = smooth_image(points, view, side, colours)
+                if isinstance(shape := rows[i][j], Mesh):
+                    image = shaded_image(shape, view, side)
+                else:
+                    image = smooth_image(points, view, side, colours)
                 figure.figimage(image, left + j * side, height - top - (i + 1) * side, origin="upper")
 
         def write(x: float, y: float, text: str, rotation: int = 0) -> None:
@@ -76,9 +81,9 @@ def draw_clouds(
             scale.add_bar(figure, value_label, cax=axes)
 
 
-def _finite(points: np.ndarray, values: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
+def _finite(shape: np.ndarray | Mesh, values: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
     """A cell without the points that cannot be placed."""
-    points = np.asarray(points, dtype=np.float64)
+    points = np.asarray(shape.vertices if isinstance(shape, Mesh) else shape, dtype=np.float64)
     if points.ndim != 2 or points.shape[1] != 3:
         raise UserError(f"A cloud to draw must have shape (N, 3), not {points.shape}.")
     if values is not None and np.shape(values) != (len(points),):

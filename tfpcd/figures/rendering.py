@@ -8,7 +8,7 @@ from tfpcd.geometry.normals import estimate_normals
 
 _SAMPLE = 60_000
 _NEAR, _FAR = np.array([0.36, 0.66, 1.0]), np.array([0.72, 0.86, 1.0])
-_LAMP = np.array([-0.35, 0.7, 0.62])
+LAMP = np.array([-0.35, 0.7, 0.62])
 
 
 def render(
@@ -51,10 +51,13 @@ def smooth_image(
     points: np.ndarray, view: View, size: int, colours: np.ndarray | None = None, dot_scale: float = 1
 ) -> np.ndarray:
     """`render` as uint8, drawn at twice the size and averaged, so that the dots have soft edges."""
-    fine = render(points, view, 2 * size, colours, dot_scale)
-    return ((fine[::2, ::2] + fine[1::2, ::2] + fine[::2, 1::2] + fine[1::2, 1::2]) * (255 / 4)).astype(
-        np.uint8
-    )
+    return halved(render(points, view, 2 * size, colours, dot_scale))
+
+
+def halved(fine: np.ndarray) -> np.ndarray:
+    """An image from 0 to 1 at half its size, as uint8."""
+    total = fine[::2, ::2] + fine[1::2, ::2] + fine[::2, 1::2] + fine[1::2, 1::2]
+    return (total * (255 / 4)).astype(np.uint8)
 
 
 def _owners(pixels: np.ndarray, depths: np.ndarray, size: int, radius: float) -> np.ndarray:
@@ -84,5 +87,5 @@ def _lamplight(sample: np.ndarray, points: np.ndarray) -> np.ndarray:
     if len(sample) < 3:
         return np.ones(len(points))
     normals = estimate_normals(sample)
-    light = (normals @ _LAMP * np.sign(normals[:, 2])).clip(0, 1)
+    light = (normals @ LAMP * np.sign(normals[:, 2])).clip(0, 1)
     return light[nearest(sample, points)[1][:, 0]]

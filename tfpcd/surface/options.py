@@ -13,6 +13,8 @@ from tfpcd.geometry.cloud import Cloud
 # The points of a neighbourhood, and so the fewest that a scan can have.
 NEIGHBOURS = 20
 MAX_INPUT_POINTS, MAX_OUTPUT_POINTS, MAX_RATIO = 50_000_000, 200_000_000, 4096
+# The most faces that a mesh's `spacing` may ask for.
+MAX_FACES = 20_000_000
 
 
 @dataclass(frozen=True)

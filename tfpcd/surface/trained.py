@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpcd.geometry.cloud import Cloud, as_cloud
+from tfpcd.geometry.cloud import Cloud, Mesh, as_cloud
 from tfpcd.runs.folder import Run
 from tfpcd.serving.checking import Sample
 from tfpcd.serving.limits import Limits
@@ -13,6 +13,7 @@ from tfpcd.surface.densifying import Densifier
 from tfpcd.surface.examples import ScanExamples
 from tfpcd.surface.graph import MAX_GRAPH_POINTS
 from tfpcd.surface.intake import take_in
+from tfpcd.surface.meshing.building import mesh_scan
 from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.options import Hints, Request
 from tfpcd.surface.scoring import MESHES_SCORED, score_scans
@@ -60,6 +61,18 @@ class TrainedUpsampler(Trained):
     def with_normals(self, cloud: Any, hints: Hints = _NO_HINTS, advance: Advance = _quietly) -> Cloud:
         """The same points with the attributes `normal` and `normal_error`."""
         return with_normals(self.network, take_in(as_cloud(cloud), hints), advance)
+
+    def mesh(
+        self,
+        cloud: Any,
+        spacing: float | None = None,
+        closed: bool = False,
+        hints: Hints = _NO_HINTS,
+        advance: Advance = _quietly,
+    ) -> Mesh:
+        """The surface as triangles. `tfpcd.mesh` tells the rest."""
+        intake = take_in(as_cloud(cloud), hints, by_class=False)
+        return mesh_scan(self.network, intake, spacing, closed, advance)
 
     def evaluate(self, examples: ScanExamples, shapes: np.ndarray, options: Scoring) -> dict[str, Any]:
         return score_scans(self, [examples.mesh(index) for index in shapes[:MESHES_SCORED]], options.picture)

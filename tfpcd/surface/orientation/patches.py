@@ -20,6 +20,8 @@ _LINK_REACH = 1.5
 # With 2, a normal is mirrored on its way to the neighbour, which is exact on spheres and at sharp edges.
 # With 3, the link is the force between two dipoles, which is better at keeping the sides of a wall opposed.
 _MIRRORING = 2.75
+# Parallel normals at different heights lie on the two sides of a wall. For those, it is so much more.
+_WALL = 4.0
 # The share of the nodes that join a neighbour at each level. The less sure ones wait.
 _JOINING = 0.6
 # Smoothness is averaged over the neighbours so often, so that a sharp edge does not pass for foliage.
@@ -27,7 +29,21 @@ _BLURS = 4
 _SWEEPS = 6
 # If all the outvoted nodes flipped at once, two neighbours could swap their signs for ever.
 _FLIP_CHANCE = 0.7
-_CHUNK = 8192
+_CHUNK = 2048
+
+
+class Linked(NamedTuple):
+    """What the cells' neighbours tell.
+
+    Attributes:
+        links: `(S, S)`, as in `Level`.
+        smoothness: `(S,)`, about 1 on a surface, and about 0.7 in foliage.
+        convexity: `(S,)`, the mean sine of the angle by which a cell's neighbours lie behind it.
+    """
+
+    links: sparse.csr_array
+    smoothness: np.ndarray
+    convexity: np.ndarray
 
 
 class Level(NamedTuple):
@@ -55,34 +71,31 @@ def sum_by(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.stack([np.bincount(groups, column) for column in values.T], 1)
 
 
-def link_cells(
-    feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray
-) -> tuple[sparse.csr_array, np.ndarray]:
-    """The `(S, S)` links between neighbouring cells, after Xie et al. 2003.
-
-    Returns:
-        The links, and each cell's `(S,)` smoothness: about 1 on a surface, and about 0.7 in foliage.
-    """
-    count = min(_NEIGHBOURS, len(feet) - 1)
+def link_cells(feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray) -> Linked:
+    """Links each cell to its neighbours, after Xie et al. 2003."""
+    total, count = len(feet), min(_NEIGHBOURS, len(feet) - 1)
     tree = Tree(feet, count + 1)
-    normals = normals.astype(np.float32)
-    columns, strengths = np.empty((len(feet), count), np.int32), np.empty((len(feet), count), np.float32)
-    smoothness = np.empty(len(feet), np.float32)
-    for start in range(0, len(feet), _CHUNK):
+    # Coordinates come first, and cells last, because NumPy is fastest along a long last axis.
+    places, normals = np.ascontiguousarray(feet.T), np.ascontiguousarray(normals.T, np.float32)
+    columns, strengths = np.empty((count, total), np.int32), np.empty((count, total), np.float32)
+    smoothness, convexity = np.empty((2, total), np.float32)
+    for start in range(0, total, _CHUNK):
         rows = slice(start, start + _CHUNK)
-        distances, near = (found[:, 1:] for found in tree.nearest(feet[rows]))
-        towards = (feet.take(near, 0) - feet[rows, None]) / np.maximum(distances, 1e-300)[..., None]
-        towards, own, theirs = towards.astype(np.float32), normals[rows, :, None], normals.take(near, 0)
-        rise = (towards @ own)[..., 0] * np.einsum("skd,skd->sk", towards, theirs)
-        agreement = (theirs @ own)[..., 0] - _MIRRORING * rise
-        columns[rows] = near
-        strengths[rows] = agreement * np.exp(-np.square(distances / (_LINK_REACH * spacing[rows, None])))
-        smoothness[rows] = np.minimum(np.abs(agreement), 1).mean(1)
-    starts = np.arange(len(feet) + 1) * count
-    links = sparse.csr_array((strengths.ravel(), columns.ravel(), starts), (len(feet), len(feet)))
+        distances, near = (np.ascontiguousarray(found[:, 1:].T) for found in tree.nearest(feet[rows]))
+        towards = ((places.take(near, 1) - places[:, None, rows]) / (distances + 1e-300)).astype(np.float32)
+        own, theirs = normals[:, None, rows], normals.take(near, 1)
+        cosine, own_rise = (own * theirs).sum(0), (own * towards).sum(0)
+        rises = own_rise * (theirs * towards).sum(0)
+        mirrored = cosine - _MIRRORING * rises
+        agreement = np.clip(mirrored - _WALL * np.square(np.square(cosine)) * rises, -1, 1)
+        reach = (distances / (_LINK_REACH * spacing[rows])).astype(np.float32)
+        columns[:, rows], strengths[:, rows] = near, agreement * np.exp(-np.square(reach))
+        smoothness[rows], convexity[rows] = np.minimum(np.abs(mirrored), 1).mean(0), -own_rise.mean(0)
+    starts = np.arange(total + 1, dtype=np.int32) * count
+    links = sparse.csr_array((strengths.T.ravel(), columns.T.ravel(), starts), (total, total))
     for _ in range(_BLURS):
-        smoothness = smoothness.take(columns).mean(1)
-    return links + links.T, smoothness
+        smoothness = smoothness.take(columns).mean(0)
+    return Linked(links + links.T, smoothness, convexity)
 
 
 def build_levels(links: sparse.csr_array) -> list[Level]:

@@ -7,7 +7,13 @@ import numpy as np
 
 from tfpcd.geometry.neighbours import spatial_order
 from tfpcd.surface.orientation.patches import Level, build_levels, hand_down, link_cells, sum_by
-from tfpcd.surface.orientation.winding import MOST_PATCHES, Dipoles, settle_patches
+from tfpcd.surface.orientation.winding import (
+    MOST_PATCHES,
+    Dipoles,
+    blurred_windings,
+    dipoles_by_level,
+    settle_patches,
+)
 
 # A bowl whose sides slope by under 30 degrees is a valley. A steeper one is an object seen from below.
 _UP_AGAINST_BULGE = 0.6
@@ -19,6 +25,8 @@ _MOST_UNDERSIDE, _STEEP = 0.1, 0.2
 _SMOOTH = 0.93
 # The votes for up of a level cell under the open sky, and of one in foliage. A cell's links have about 8.
 _SKY_VOTES, _FOLIAGE_VOTES = 8.0, 100.0
+# A cell is on a thin part from this convexity. So many of those get votes, up to so many for each unit of it.
+_THIN, _MOST_THIN_CELLS, _THIN_VOTES = 0.08, 2000, 25.0
 # The width of the columns whose highest cell is under the open sky, in spacings.
 _COLUMN = 2.0
 
@@ -57,7 +65,7 @@ def orient(
 
 def _signs(feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray) -> np.ndarray:
     """The `(S,)` signs of cells whose median spacing is 1."""
-    links, smoothness = link_cells(feet, normals, spacing)
+    links, smoothness, convexity = link_cells(feet, normals, spacing)
     levels = build_levels(links)
     cells = Dipoles(feet, area[:, None] * normals, area, area / (2 * np.pi))
 
@@ -67,7 +75,8 @@ def _signs(feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.
     cut = next(depth for depth, level in enumerate(levels) if _linked_nodes(level) <= MOST_PATCHES)
     below, above = levels[:cut], levels[cut:]
     parts, signs = _ancestors(above)
-    patch_signs, closedness = settle_patches(cells, below, above, signs * part_signs[parts])
+    dipoles = dipoles_by_level(cells, below)
+    patch_signs, closedness = settle_patches(dipoles, below, above, signs * part_signs[parts])
     descent = [*below, Level(above[0].links, np.arange(len(patch_signs)), patch_signs)]
 
     # Nothing links a roof or a crown to the ground, so on land the sky has a vote.
@@ -78,7 +87,19 @@ def _signs(feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.
         underside = np.average(signs * normals[:, 2] < -_STEEP, weights=area)
         if underside < _MOST_UNDERSIDE and _outwardness(cells, signs, np.zeros(len(feet), np.int64))[0] > 0:
             return signs
-    return hand_down(descent, np.zeros(len(feet)))
+
+    # A thin part is a rod or a plate if it stands in the open, and a bore or a slit if it lies in a solid.
+    thin = _thinnest(convexity)
+    openness = np.clip(1 - 2 * blurred_windings(feet[thin], dipoles, below, patch_signs), -1, 1)
+    votes = np.zeros(len(feet))
+    votes[thin] = _THIN_VOTES * closedness * openness * convexity[thin]
+    return hand_down(descent, votes)
+
+
+def _thinnest(convexity: np.ndarray) -> np.ndarray:
+    """The cells whose neighbours lie most to one side of them."""
+    thin = np.flatnonzero(np.abs(convexity) > _THIN)
+    return thin[np.argsort(-np.abs(convexity[thin]))[:_MOST_THIN_CELLS]]
 
 
 def _linked_nodes(level: Level) -> int:

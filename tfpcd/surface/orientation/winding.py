@@ -19,6 +19,8 @@ _PROBES_A_PATCH = 5
 _FAR = 2.0
 # How far from 1/2 a winding number may be and still count. An open sheet, near 0, then gains nothing.
 _TOLERANCE = 0.3
+# Over so many spacings, a blurred winding number does not see a thin part.
+_BLUR = 1.5
 # The worth of a unit length of links that agree, against a unit area with the right winding number.
 _LINK_WORTH = 0.05
 
@@ -40,13 +42,29 @@ class Dipoles(NamedTuple):
         return Dipoles(centres, flux, area, level.total(self.area * spread) / area)
 
 
+def dipoles_by_level(cells: Dipoles, below: list[Level]) -> list[Dipoles]:
+    """From the cells up to the patches that the last of the levels makes."""
+    dipoles = [cells]
+    for level in below:
+        dipoles.append(dipoles[-1].joined(level))
+    return dipoles
+
+
+def blurred_windings(
+    probes: np.ndarray, dipoles: list[Dipoles], below: list[Level], signs: np.ndarray
+) -> np.ndarray:
+    """The `(Q,)` winding numbers under the patches' `signs`, blurred so that thin parts do not show."""
+    patches = _largest(dipoles[-1])
+    return signs[patches] @ _windings(probes, patches, dipoles, below, _BLUR)
+
+
 def settle_patches(
-    cells: Dipoles, below: list[Level], above: list[Level], signs: np.ndarray
+    dipoles: list[Dipoles], below: list[Level], above: list[Level], signs: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Improves the signs of the patches between two runs of levels.
 
     Args:
-        cells: The cells as dipoles.
+        dipoles: Those of each level, from the cells up to the patches.
         below: The levels from the cells up to the patches.
         above: The levels from the patches up, whose nodes are the groups that may flip together.
         signs: The patches' signs so far.
@@ -54,13 +72,12 @@ def settle_patches(
     Returns:
         Their new signs, and how closed the scan is: near 1 for a closed surface, near 0 for a flat sheet.
     """
-    dipoles, patch_of = [cells], np.arange(len(cells.area))
+    patch_of = np.arange(len(dipoles[0].area))
     for level in below:
-        dipoles.append(dipoles[-1].joined(level))
         patch_of = level.parents[patch_of]
-    patches = np.argsort(-dipoles[-1].area)[:MOST_PATCHES]
-    probes = cells.centres[_some_members(patch_of, patches)]
-    windings = _windings(probes, patches, dipoles, below)
+    patches = _largest(dipoles[-1])
+    probes = dipoles[0].centres[_some_members(patch_of, patches)]
+    windings = _windings(probes, patches, dipoles, below, blur=0)
     weights = np.repeat(dipoles[-1].area[patches], _PROBES_A_PATCH)
     weights = (weights / weights.sum()).astype(np.float32)
     # The links along a unit length grow in number with the root of the cells' count.
@@ -78,6 +95,10 @@ def settle_patches(
     settled = signs.copy()
     settled[patches] = best
     return settled, float(closedness[chosen])
+
+
+def _largest(patches: Dipoles) -> np.ndarray:
+    return np.argsort(-patches.area)[:MOST_PATCHES]
 
 
 def _squared(vectors: np.ndarray) -> np.ndarray:
@@ -98,7 +119,7 @@ def _some_members(patch_of: np.ndarray, patches: np.ndarray) -> np.ndarray:
 
 
 def _windings(
-    probes: np.ndarray, patches: np.ndarray, dipoles: list[Dipoles], below: list[Level]
+    probes: np.ndarray, patches: np.ndarray, dipoles: list[Dipoles], below: list[Level], blur: float
 ) -> np.ndarray:
     """`(P, Q)`: what each patch adds to the winding number at each probe. Near nodes are opened up."""
     pair = np.arange(len(patches) * len(probes))
@@ -106,7 +127,7 @@ def _windings(
     for depth in reversed(range(len(dipoles))):
         seen = dipoles[depth]
         offsets = seen.centres.take(nodes, 0) - probes.take(pair % len(probes), 0)
-        squares, squared_radius = _squared(offsets), seen.squared_radius[nodes]
+        squares, squared_radius = _squared(offsets) + blur**2, seen.squared_radius[nodes]
         near = (squares < _FAR**2 * squared_radius) & (depth > 0)
         softened = np.maximum(squares, squared_radius)
         angles = (
@@ -123,7 +144,7 @@ def _windings(
                 np.repeat(pair[near], children),
                 np.repeat(signs[near], children) * level.signs[nodes],
             )
-    return (windings / (4 * np.pi)).reshape(len(patches), -1).astype(np.float32)
+    return (windings / (4 * np.pi)).reshape(len(patches), len(probes)).astype(np.float32)
 
 
 def _moves(patches: np.ndarray, above: list[Level]) -> np.ndarray:

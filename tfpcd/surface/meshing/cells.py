@@ -1,0 +1,63 @@
+"""The cells as the mesher sees them, and how fine a grid each of them needs.
+
+Shapes: S cells, K neighbours.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tfpcd.geometry.neighbours import Tree
+
+NEIGHBOURS = 6
+# A mesh may stray from the surface by this share of the spacing, or by this share of the noise.
+_SHARE_OF_SPACING, _SHARE_OF_NOISE = 0.008, 0.08
+# The limits of a leaf of the grid, in spacings. It is finest in a wall that is thinner than the spacing.
+_FINEST_IN_WALL, _FINEST, _COARSEST = 0.37, 0.75, 5.0
+# A leaf of so many spacings gives about as many vertices as there are cells.
+ONE_CELL = 1.5
+# A chord of length c on a curvature k strays by c² k / 8. Fitting halves that, and a split quarters it.
+_CHORD = 48
+# The cosine under which two normals lie on the two sides of a wall.
+_OPPOSED = -0.7
+_CHUNK = 8192
+
+
+class Cells(NamedTuple):
+    """`(S, 3)` feet and outward normals, and `(S,)` spacings and distances by which the mesh may stray."""
+
+    feet: np.ndarray
+    normals: np.ndarray
+    spacing: np.ndarray
+    tolerance: np.ndarray
+
+
+def tolerance_for(spacing: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    return np.maximum(_SHARE_OF_SPACING * spacing, _SHARE_OF_NOISE * noise)
+
+
+def leaf_sizes(cells: Cells, tree: Tree, shades: np.ndarray | None) -> np.ndarray:
+    """`(S,)`: the largest leaf that follows the surface around each cell.
+
+    Args:
+        cells: The cells.
+        tree: Their feet.
+        shades: `(S,)` labels of their colours. Where those change, a leaf is about one spacing.
+    """
+    sizes, neighbours = [], []
+    for start in range(0, len(cells.feet), _CHUNK):
+        own = Cells(*(part[start : start + _CHUNK] for part in cells))
+        distances, near = tree.nearest(own.feet)
+        least_cosine = np.einsum("skd,sd->ks", cells.normals.take(near, 0), own.normals).min(0)
+        curvature = np.sqrt(np.maximum(2 - 2 * least_cosine, 1e-12)) / np.maximum(
+            distances[:, -1], own.spacing
+        )
+        finest = np.where(least_cosine < _OPPOSED, _FINEST_IN_WALL, _FINEST) * own.spacing
+        sizes.append(np.clip(np.sqrt(_CHORD * own.tolerance / curvature), finest, _COARSEST * own.spacing))
+        neighbours.append(near.astype(np.int32))
+    size, near = np.concatenate(sizes), np.concatenate(neighbours).T
+    if shades is not None:
+        patterned = (shades.take(near) != shades).any(0)
+        size[patterned] = np.minimum(size, ONE_CELL * cells.spacing)[patterned]
+    # A large leaf covers more cells than it asks, so each speaks for its neighbours too.
+    return np.minimum(size, size.take(near).min(0) + cells.spacing)

@@ -1,0 +1,70 @@
+"""A scan's surface as the mesher reads it: around the origin, with the usual spacing as its unit.
+
+Shapes: Q queries.
+"""
+
+import numpy as np
+
+from tfpcd.errors import UserError
+from tfpcd.surface.meshing.cells import NEIGHBOURS, Cells, tolerance_for
+from tfpcd.surface.meshing.fitting import Target
+from tfpcd.surface.meshing.triangles import dot, length
+from tfpcd.surface.orientation import orient
+from tfpcd.surface.whole import WholeSurface
+
+# No query moves by more spacings than this, so that it does not jump to another sheet.
+_LONGEST_MOVE = 0.8
+# A cell is trusted fully up to the first of these many spacings along the surface, and not past the second.
+_TRUSTED, _UNTRUSTED = 1.5, 2.4
+# The mean cosine between the normals and the directions from the middle, under which a scan is of a room.
+_FROM_INSIDE = -0.5
+_CHUNK = 1 << 18
+
+
+class LocalSurface:
+    """The firm cells of a surface, with signed normals.
+
+    Attributes:
+        unit: The usual spacing, in the metric frame.
+        cells: Their normals point away from the solid that they bound. A room counts as a solid.
+        area: That of all the cells.
+        from_inside: Whether the normals were turned for that, away from the sensor.
+    """
+
+    def __init__(self, surface: WholeSurface) -> None:
+        firm = ~surface.loose
+        if np.count_nonzero(firm) < NEIGHBOURS:
+            raise UserError("Its points lie on lines or apart from each other, and span no surface.")
+        self._surface = surface
+        self.unit, self._origin = float(np.median(surface.spacing[firm])), np.median(surface.feet[firm], 0)
+        self._spacing = surface.spacing / self.unit
+        self._tolerance = tolerance_for(self._spacing, surface.noise / self.unit)
+
+        feet, areas = self.into(surface.feet[firm]), surface.area[firm] / self.unit**2
+        sensors = None if surface.sensors is None else self.into(surface.sensors[firm])
+        normals = orient(feet, surface.normals[firm], areas, self._spacing[firm], sensors)
+        offsets = feet - np.average(feet, 0, areas)
+        self.from_inside = bool(areas @ dot(normals, offsets) < _FROM_INSIDE * (areas @ length(offsets)))
+        normals = -normals if self.from_inside else normals
+        self.cells = Cells(feet, normals, self._spacing[firm], self._tolerance[firm])
+        self.area = float(areas.sum())
+
+    def into(self, points: np.ndarray) -> np.ndarray:
+        return (points - self._origin) / self.unit
+
+    def back(self, points: np.ndarray) -> np.ndarray:
+        return points * self.unit + self._origin
+
+    def land(self, queries: np.ndarray) -> Target:
+        """Where `(Q, 3)` queries belong."""
+        parts = [self._land(queries[start : start + _CHUNK]) for start in range(0, len(queries), _CHUNK)]
+        return Target(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _land(self, queries: np.ndarray) -> Target:
+        landed = self._surface.project(self.back(queries))
+        spacing, move = self._spacing[landed.cell], self.into(landed.points) - queries
+        gap = length(self.into(self._surface.feet[landed.cell]) - queries) / spacing
+        trust = np.clip((_UNTRUSTED - gap) / (_UNTRUSTED - _TRUSTED), 0, 1)
+        share = trust * np.minimum(1, _LONGEST_MOVE * spacing / length(move))
+        normals = landed.normals.astype(np.float64)
+        return Target(queries + share[:, None] * move, normals, trust, spacing, self._tolerance[landed.cell])
