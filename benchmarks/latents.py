@@ -1,30 +1,29 @@
 """What a run's latents are good for.
 
-    python benchmarks/latents.py RUN [--data MODELNET40]
+    python benchmarks/latents.py RUN [--data MODELNET40] [--midpoints chair]
 
-A run trained on every class gets the accuracy of a linear SVM on its latents. A run trained with
-`data.classes` gets the AUROC with which `tfpcd anomalies` tells the other classes' test shapes from its own.
+It prints the accuracy of a linear SVM on the latents. With `--midpoints`, it prints instead how whole the
+shapes are that `interpolate` puts halfway between two test shapes of that class.
 """
 
 import argparse
 
 import common  # noqa: F401
 import numpy as np
-from sklearn.metrics import roc_auc_score
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from tfpcd import metrics
-from tfpcd.autoencoder.anomalies import reconstruction_error
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.evaluation import examples_for
-from tfpcd.figures.views import thinned
-from tfpcd.geometry.frames import unit_frame
 from tfpcd.tasks import load_as
 from tfpcd.training.batches import held_out_example
 
-SHAPES_A_SIDE = 400
+# A shape is whole if this share of its points is in one piece.
+WHOLE, LINK, PAIRS = 0.95, 0.06, 50
 
 
 def inputs(examples, shapes):
@@ -52,33 +51,34 @@ def classify(model, examples):
     print("FoldingNet on ModelNet40, trained on ShapeNet: 88.4%")
 
 
-def detect(model, examples, split):
-    shapes, dataset = getattr(examples.split, split), examples.dataset
-    unseen = ~np.isin(np.array(dataset.classes)[dataset.labels[shapes]], model.run.config.data.classes)
-    normal, anomalous = (thinned(shapes[side], SHAPES_A_SIDE) for side in (~unseen, unseen))
-    clouds, truth = inputs(examples, [*normal, *anomalous]), [0] * len(normal) + [1] * len(anomalous)
-    scores = {
-        "tfpcd anomalies": [reconstruction_error(model, cloud)[0] for cloud in clouds],
-        "point spacing alone, with no model": [
-            metrics.resampling_floor(xyz / unit_frame(xyz)[1]) for xyz in clouds[..., :3]
-        ],
-    }
-    print(f"{len(normal)} {split} shapes of the trained classes, {len(anomalous)} of the others")
-    for name, values in scores.items():
-        print(f"AUROC {roc_auc_score(truth, values):.3f}  {name}")
+def largest_piece(points):
+    """The share of the points in the largest group that steps of `LINK` connect."""
+    links = KDTree(points).query_pairs(LINK, output_type="ndarray")
+    graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(points), len(points)))
+    return np.bincount(connected_components(graph, directed=False)[1]).max() / len(points)
+
+
+def midpoints(model, examples, name):
+    dataset, test = examples.dataset, examples.split.test
+    shapes = test[dataset.labels[test] == dataset.classes.index(name)]
+    latents = model.encode(inputs(examples, shapes[: 2 * PAIRS]))[0]
+    rows = {"reconstructions": latents, "midpoints": (latents[:-1:2] + latents[1::2]) / 2}
+    for label, row in rows.items():
+        shares = np.array([largest_piece(points) for points in model.decode(row, 4096)])
+        print(f"{label}: {np.mean(shares > WHOLE):.0%} whole, largest piece {shares.mean():.1%}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("run")
     parser.add_argument("--data", help="The labelled shapes. By default, the run's.")
-    parser.add_argument("--split", default="test", choices=["test", "validation"], help="For the AUROC.")
+    parser.add_argument("--midpoints", metavar="CLASS")
     options = parser.parse_args()
     model = load_as(TrainedAutoEncoder, options.run)
     data = {"data.classes": None, "data.path": options.data or model.run.config.data.path}
     examples = examples_for(model.run, data)
-    if model.run.config.data.classes:
-        detect(model, examples, options.split)
+    if options.midpoints:
+        midpoints(model, examples, options.midpoints)
     else:
         classify(model, examples)
 

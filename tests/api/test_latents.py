@@ -1,5 +1,3 @@
-import csv
-
 import numpy as np
 import pytest
 from google.protobuf import text_format
@@ -7,8 +5,7 @@ from matplotlib.image import imread
 from tensorboard.plugins.projector import ProjectorConfig
 
 import tfpcd
-from tfpcd import UserError, api, metrics
-from tfpcd.figures.views import thinned
+from tfpcd import UserError, api
 
 
 @pytest.fixture(scope="module")
@@ -76,21 +73,22 @@ def test_interpolation_runs_from_one_reconstruction_to_the_other(model, clouds, 
         api.interpolate(a, b, **options | {"steps": 1})
 
 
-def test_anomalies_rank_by_the_errors_that_they_write(model, clouds, tmp_path):
-    files = {"table": tmp_path / "t.csv", "picture": tmp_path / "p.png"}
-    ranking = api.anomalies([tmp_path / "in"], model=model, **files)["files"]
-    assert [row["rank"] for row in ranking] == [1, 2, 3]
-    assert ranking[0]["score"] > ranking[1]["score"] > ranking[2]["score"]
-    with files["table"].open(newline="") as file:
-        assert [row["input"] for row in csv.DictReader(file)] == [row["input"] for row in ranking]
+def test_files_of_one_size_share_a_batch_and_a_bad_one_fails_alone(model, tmp_path, monkeypatch):
+    monkeypatch.setattr("tfpcd.autoencoder.batching._POINTS_AT_ONCE", 150)
+    shapes = [np.random.default_rng(i).random((30 if i == 2 else 20, 3)) + i for i in range(7)]
+    for i, points in enumerate(shapes):
+        tfpcd.write_cloud(tmp_path / "in" / f"{i}.npy", points)
+    reconstruct, batches = model.reconstruct, []
 
-    # The same shape in other units, with an attribute to keep.
-    points = np.load(ranking[0]["input"])
-    tfpcd.write_cloud(tmp_path / "a.ply", tfpcd.Cloud(points * 8, {"tag": np.arange(len(points)) * 1.0}))
-    [row] = api.anomalies([tmp_path / "a.ply"], model=model, output=tmp_path / "b.ply")["files"]
-    written = tfpcd.read_cloud(tmp_path / "b.ply").attributes
-    assert row["score"] == pytest.approx(ranking[0]["score"], rel=1e-4)
-    surface = model.reconstruct(thinned(points * 8, 32), 8192)
-    assert np.allclose(written["error"], metrics.cloud_distances(points * 8, surface), rtol=1e-4)
-    red, _, blue = written["color"][written["error"].argmax()]
-    assert red > blue and written["tag"].tolist() == list(range(len(points)))
+    def refusing_the_second(points, *request):
+        batches.append(len(points))
+        if (points[:, 0, 0].astype(int) == 1).any():
+            raise UserError("Not this one.")
+        return reconstruct(points, *request)
+
+    monkeypatch.setattr(model, "reconstruct", refusing_the_second)
+    with pytest.raises(UserError, match=r"1.npy. Not this one.\nThe other 6 of 7"):
+        api.reconstruct([tmp_path / "in"], model=model, output=tmp_path / "out", num_points=10, seed=3)
+    assert batches == [4, 1, 1, 1, 1, 1, 2]
+    for i in (0, 2, 3, 4, 5, 6):
+        assert np.allclose(np.load(tmp_path / "out" / f"{i}.npy"), reconstruct(shapes[i], 10, 3), atol=1e-5)

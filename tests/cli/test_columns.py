@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tfpcd.autoencoder.examples import open_dataset
 from tfpcd.cli.main import main
 from tfpcd.config import load_config
+from tfpcd.datasets.configured import open_dataset
 from tfpcd.errors import UserError
 
 

@@ -22,6 +22,8 @@ _LEAST_CUTOFF = 3e-4
 _TIGHT = 0.02
 # Holds still the directions in which a shape slides along itself.
 _DAMPING = 1e-6
+# Points that do not match would fit best if they shrank to one spot, so a step scales by no more than this.
+_MOST_GROWTH = 0.03
 
 
 class Fits(NamedTuple):
@@ -32,12 +34,17 @@ class Fits(NamedTuple):
     cutoff: float
 
 
-def refine(points: np.ndarray, target: Target, motions: np.ndarray, cutoff: float, steps: int) -> Fits:
-    """Improves all of `motions[H, 4, 4]` together. They share one cutoff, so their misfits compare."""
+def refine(
+    points: np.ndarray, target: Target, motions: np.ndarray, cutoff: float, steps: int, scaling: bool = False
+) -> Fits:
+    """Improves all of `motions[H, 4, 4]` together. They share one cutoff, so their misfits compare.
+
+    With `scaling`, the motions may also change the points' size.
+    """
     for _ in range(steps):
         moved = move(points, motions)
         contacts = _contacts(moved, target, cutoff)
-        motions = _step(moved, contacts, cutoff) @ motions
+        motions = _step(moved, contacts, cutoff, scaling) @ motions
         best_gaps = contacts.gaps[_costs(contacts.gaps, cutoff).argmin()]
         if (best_gaps < cutoff).any():
             needed = _MEDIANS_IN_CUTOFF * float(np.median(best_gaps[best_gaps < cutoff]))
@@ -71,18 +78,20 @@ def _contacts(moved: np.ndarray, target: Target, cutoff: float) -> Contacts:
     return Contacts(*(field.reshape(*moved.shape[:2], *field.shape[1:]) for field in flat))
 
 
-def _step(moved: np.ndarray, contacts: Contacts, cutoff: float) -> np.ndarray:
+def _step(moved: np.ndarray, contacts: Contacts, cutoff: float, scaling: bool) -> np.ndarray:
     """The small motions that minimise the weighted squares of the heights, by one Gauss-Newton step."""
     from scipy.spatial.transform import Rotation
 
     pivots = moved.mean(1)
-    slopes = np.concatenate([np.cross(moved - pivots[:, None], contacts.normals), contacts.normals], axis=2)
+    arms, normals = moved - pivots[:, None], contacts.normals
+    by_growth = np.vecdot(arms, normals)[..., None] if scaling else np.zeros_like(arms[..., :1])
+    slopes = np.concatenate([np.cross(arms, normals), normals, by_growth], axis=2)
     # Points past the border would pull towards more overlap (Turk and Levoy 1994).
     weights = _closeness(contacts.gaps, cutoff) ** 2 * contacts.trust * contacts.is_over
     weighted = (slopes * weights[..., None]).mT
-    curvature = weighted @ slopes + _DAMPING * moved.shape[1] * np.eye(6)
-    turns, shifts = np.split(
-        np.linalg.solve(curvature, -weighted @ contacts.heights[..., None])[..., 0], 2, 1
-    )
-    rotations = Rotation.from_rotvec(turns).as_matrix()
+    curvature = weighted @ slopes + _DAMPING * moved.shape[1] * np.eye(7)
+    solution = np.linalg.solve(curvature, -weighted @ contacts.heights[..., None])[..., 0]
+    turns, shifts, growths = np.split(solution, [3, 6], axis=1)
+    factors = np.exp(growths.clip(-_MOST_GROWTH, _MOST_GROWTH))
+    rotations = Rotation.from_rotvec(turns).as_matrix() * factors[..., None]
     return rigid(rotations, pivots + shifts - np.einsum("hij,hj->hi", rotations, pivots))

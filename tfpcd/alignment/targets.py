@@ -32,6 +32,16 @@ class Contacts(NamedTuple):
     gaps: np.ndarray
     trust: np.ndarray
 
+    @classmethod
+    def with_discs(
+        cls, offsets: np.ndarray, normals: np.ndarray, radii: np.ndarray, trust: np.ndarray
+    ) -> "Contacts":
+        """Of points at `offsets[N, 3]` from the centres of discs."""
+        heights = np.einsum("nd,nd->n", offsets, normals)
+        sideways = np.sqrt((np.einsum("nd,nd->n", offsets, offsets) - heights**2).clip(0))
+        past_rim = (sideways - radii).clip(0)
+        return cls(normals, heights, np.sqrt(heights**2 + past_rim**2), trust)
+
     @property
     def is_over(self) -> np.ndarray:
         """Whether each point lies straight over the target, rather than past its border."""
@@ -78,11 +88,8 @@ class CloudTarget:
         rows = self._tree.nearest(points, 1, within + self._wide_radius)[1][:, 0]
         self._fit_discs(np.unique(rows[np.isnan(self._radii[rows])]))
         offsets, normals = points - self._points.take(rows, 0), self._normals.take(rows, 0)
-        heights = np.einsum("nd,nd->n", offsets, normals)
-        sideways = np.sqrt((np.einsum("nd,nd->n", offsets, offsets) - heights**2).clip(0))
-        past_rim = (sideways - self._radii[rows]).clip(0)
         trust = 1 / np.maximum(self._roughness[rows] / self._low_roughness, 1) ** 2
-        return Contacts(normals, heights, np.sqrt(heights**2 + past_rim**2), trust)
+        return Contacts.with_discs(offsets, normals, self._radii[rows], trust)
 
     def _fit_discs(self, rows: np.ndarray) -> None:
         if len(rows):

@@ -1,6 +1,5 @@
 """The `compare` command."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -88,9 +87,7 @@ def compare(
 
     scale = ColourScale.signed(errors, radius) if is_signed else ColourScale.of(errors)
     if error_cloud:
-        cloud = pair.judged_cloud()
-        attributes = cloud.attributes | {"color": scale.colours(errors), "error": errors}
-        io.write_cloud(error_cloud, replace(cloud, attributes=attributes), overwrite=overwrite)
+        io.write_cloud(error_cloud, scale.paint(pair.judged_cloud(), errors), overwrite=overwrite)
     if picture:
         first = Panel(Path(a).name, judged.points, errors, scale)
         second = Panel(Path(b).name, truth, missed, ColourScale.of(missed))

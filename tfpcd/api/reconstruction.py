@@ -34,17 +34,20 @@ def reconstruct(
 
     pairs = pair_outputs(inputs, output, overwrite)
 
-    from tfpcd.autoencoder.inputs import read_input
+    from tfpcd.autoencoder.batching import ReadAhead
     from tfpcd.autoencoder.trained import TrainedAutoEncoder
     from tfpcd.geometry.cloud import Cloud
     from tfpcd.tasks import load_as
 
     trained = load_as(TrainedAutoEncoder, model)
     count = trained.output_count(num_points)
+    sources = [source for source, _ in pairs]
+    ahead = ReadAhead(
+        sources, trained.run, columns, lambda points: trained.reconstruct(points, count, seed), count
+    )
 
     def reconstruct_file(source: Path, target: Path) -> dict[str, Any]:
-        points, cloud = read_input(source, trained.run, columns)
-        decoded = trained.reconstruct(points, count, seed)
+        cloud, decoded = ahead.take()
         write_cloud(target, Cloud(decoded, metadata=cloud.metadata), overwrite=overwrite)
         return {"points": len(decoded)}
 

@@ -7,21 +7,10 @@ import tensorflow as tf
 from scipy.spatial.transform import Rotation
 
 from tfpcd.config import DataConfig
-from tfpcd.datasets import Dataset, Roster, load_dataset
+from tfpcd.datasets import Roster
+from tfpcd.datasets.configured import open_dataset, split_dataset
 from tfpcd.geometry.normals import estimate_normals
 from tfpcd.task import Example
-
-
-def open_dataset(config: DataConfig) -> Dataset:
-    return load_dataset(
-        config.path,
-        points_per_shape=config.points_per_shape,
-        frame=config.frame,
-        normals=config.normals,
-        curvature=config.curvature_fraction > 0,
-        columns=config.columns,
-        generated_shapes=config.generated_shapes,
-    )
 
 
 class ShapeExamples:
@@ -31,14 +20,7 @@ class ShapeExamples:
         self.config = config
         self.up = config.up_axis
         self.dataset = open_dataset(config)
-        self.split = self.dataset.split(
-            validation=config.validation_fraction,
-            test=config.test_fraction,
-            seed=config.split_seed,
-            official=config.official_split,
-            classes=config.classes,
-            balance=config.balance,
-        )
+        self.split = split_dataset(self.dataset, config)
         if known:
             self.split = known.correct(self.split, self.dataset.names, self.dataset.marks())
         self.channels, self.fingerprint = self.dataset.channels, self.dataset.fingerprint

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tfpcd.autoencoder.examples import open_dataset
 from tfpcd.autoencoder.features import Features, feature_columns, feature_facts
 from tfpcd.datasets.channels import check_spread, join_channels, unit_normals
+from tfpcd.datasets.configured import open_dataset
 from tfpcd.datasets.entries import NORMALS
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tfpcd.autoencoder.batching import ReadAhead
 from tfpcd.autoencoder.inputs import read_input
 from tfpcd.autoencoder.projector import thumbnail, write_projector
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
@@ -29,10 +30,10 @@ def encode_files(
     A file that fails gets no row. The outcome gives each other file's.
     """
     codes, thumbnails = [], []
+    ahead = ReadAhead(files, model.run, columns, lambda points: zip(*model.encode(points), strict=True))
 
     def encode_file(file: Path) -> dict[str, Any]:
-        points, cloud = read_input(file, model.run, columns)
-        code = model.encode(points)
+        cloud, code = ahead.take()
         if projector:
             thumbnails.append(thumbnail(cloud.points, model.run.config.data.up_axis, len(files)))
         codes.append(code)

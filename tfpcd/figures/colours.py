@@ -1,8 +1,11 @@
 """Colours for errors."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from tfpcd.geometry.cloud import Cloud
 
 _COLOUR_MAP = "turbo"
 # A signed scale reaches at least this many median errors, and this share of the tolerance.
@@ -39,15 +42,19 @@ class ColourScale(NamedTuple):
         shares = np.nan_to_num((errors - self.low) / (self.high - self.low), nan=1).clip(0, 1)
         return colormaps[_COLOUR_MAP](0.08 + 0.84 * shares, bytes=True)[:, :3]
 
-    def add_bar(self, figure: Any, caption: str, **place: Any) -> None:
-        """Adds a colour bar. `place` goes to Matplotlib's `colorbar`."""
+    def paint(self, cloud: Cloud, errors: np.ndarray) -> Cloud:
+        """The cloud with the attribute "error", and with the errors' colours in place of its own."""
+        return replace(cloud, attributes=cloud.attributes | {"color": self.colours(errors), "error": errors})
+
+    def add_bar(self, figure: Any, caption: str, **place: Any) -> Any:
+        """Adds a colour bar, and returns it. `place` goes to Matplotlib's `colorbar`."""
         from matplotlib.cm import ScalarMappable
         from matplotlib.colors import ListedColormap, Normalize
 
         ramp = ListedColormap(self.colours(np.linspace(self.low, self.high, 256)) / 255)
         mapping = ScalarMappable(Normalize(self.low, self.high), ramp)
         extend = "both" if self.is_signed else "max"
-        figure.colorbar(mapping, extend=extend, format="%.3g", label=caption, **place)
+        return figure.colorbar(mapping, extend=extend, format="%.3g", label=caption, **place)
 
 
 def error_colours(values: np.ndarray, limit: float | None = None) -> np.ndarray:

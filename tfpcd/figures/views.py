@@ -8,6 +8,8 @@ import numpy as np
 # Rows: right, up and towards the viewer, for an object that stands along each axis.
 _UPRIGHT = {"x": np.eye(3)[[2, 0, 1]], "y": np.eye(3), "z": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])}
 UP_AXES = tuple(_UPRIGHT)
+# The azimuth and elevation, in degrees, from which an object is usually seen.
+CORNER = (35, 24)
 # Height over width under which a cloud is flat along each axis. Terrain has z up, and trees on it.
 _FLAT = (0.1, 0.1, 0.25)
 
@@ -20,12 +22,14 @@ class View:
     matrix: np.ndarray
 
 
-def choose_view(clouds: Sequence[np.ndarray], up: str | None = None) -> View:
-    """One view that frames all the clouds."""
+def choose_view(
+    clouds: Sequence[np.ndarray], up: str | None = None, corner: tuple[float, float] | None = None
+) -> View:
+    """One view that frames all the clouds. `corner` is an azimuth and an elevation to look from."""
     points = np.concatenate([thinned(cloud, 20_000) for cloud in clouds])
     if not len(points):
         return View(np.zeros(3), np.eye(3))
-    rotation = _rotation(points, up)
+    rotation = _turn(*corner) @ _UPRIGHT[up or "y"] if corner else _rotation(points, up)
     origin = np.median(points, axis=0)
     seen = (points - origin) @ rotation.T
     # A few strays far from the rest must not shrink it to a dot.
@@ -54,7 +58,7 @@ def _rotation(points: np.ndarray, up: str | None) -> np.ndarray:
     thinnest, middle, _ = np.argsort(spread)
     if spread[thinnest] < _FLAT[thinnest] * spread[middle] and up in (None, UP_AXES[thinnest]):
         return _turn(10, 55) @ _UPRIGHT[UP_AXES[thinnest]]
-    return _turn(35, 24) @ _UPRIGHT[up or "y"]
+    return _turn(*CORNER) @ _UPRIGHT[up or "y"]
 
 
 def _turn(azimuth: float, elevation: float) -> np.ndarray:

@@ -1,0 +1,175 @@
+"""The standard of good parts that are copies of one design, or of a few. A shape must match one closely."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tfpcd.alignment.motions import move
+from tfpcd.anomalies.defects import Offsets, Voids, find_offsets, find_voids, outline_holes
+from tfpcd.anomalies.findings import EXTRA, MISSING, Findings, limit_for
+from tfpcd.anomalies.outlines import Gallery, outline
+from tfpcd.anomalies.parts import DENSE_POINTS, GoodParts, shape_points
+from tfpcd.anomalies.template import Template, unit_sized
+from tfpcd.geometry.neighbours import distinct, nearest, nearest_one, spatial_order
+from tfpcd.progress import notice, track
+
+_MOST_PARTS, _MOST_DESIGNS, _MOST_POOLED = 48, 8, 300_000
+_FEWEST_HELD_OUT = 4
+# A shape is tried against this many designs, the most similar in outline.
+_TRIED_DESIGNS = 2
+# The parts are copies if this share of them belongs to designs that have so many copies.
+_COPIED_SHARE, _FEWEST_COPIES = 0.8, 3
+# Copies are recognised from this many points. Nine in ten must lie within the first distance of the other
+# copy, beyond what its own noise explains, and in any case within the second.
+_GROUPING_POINTS, _COPY_GAP, _WIDEST_COPY_GAP = 4096, 0.015, 0.05
+# A held-out part that measures this many times the median is not good, and must not raise the limit.
+_FLAWED = 2.5
+# An error is plainly a defect from this distance, or from so many times the noise.
+_LARGE_ERROR, _LARGE_NOISES = 0.02, 6
+
+
+@dataclass
+class Design:
+    """The `numbers` of the parts that are its copies, and the first one's `outline` and `template`."""
+
+    numbers: list[int]
+    outline: np.ndarray
+    template: Template
+
+
+def group_copies(parts: GoodParts) -> list[Design]:
+    """The designs that the parts are copies of. There are none if the parts vary."""
+    designs: list[Design] = []
+    numbers = parts.some(_MOST_PARTS)
+    for number in numbers:
+        points = _shuffled(parts.sparse(number), _GROUPING_POINTS)
+        similar = (designs[row] for row in _most_similar(points, designs))
+        if design := next((one for one in similar if _is_copy(points, one.template)), None):
+            design.numbers.append(number)
+        elif len(designs) == _MOST_DESIGNS:
+            return []
+        else:
+            designs.append(Design([number], outline(points), Template(move(points, unit_sized(points)))))
+    copied = [design for design in designs if len(design.numbers) >= _FEWEST_COPIES]
+    count = sum(len(design.numbers) for design in copied)
+    if count < _COPIED_SHARE * len(numbers):
+        return []
+    _tell_left_out(parts, set(numbers).difference(*(design.numbers for design in copied)))
+    return copied
+
+
+class _Tests(NamedTuple):
+    """A shape's `points` after the `motion` that lays them on the `template`, and the two tests' results."""
+
+    template: Template
+    motion: np.ndarray
+    points: np.ndarray
+    offsets: Offsets
+    voids: Voids
+
+    @classmethod
+    def of(cls, points: np.ndarray, template: Template) -> "_Tests":
+        motion = template.fit(points)
+        points = move(points[spatial_order(points)], motion)
+        offsets = find_offsets(points, template)
+        return cls(template, motion, points, offsets, find_voids(offsets.feet, template))
+
+    @property
+    def measures(self) -> np.ndarray:
+        """The worst offset and the worst void."""
+        return np.array([self.offsets.measures.max(), self.voids.measures.max(initial=0)])
+
+
+class Copies:
+    """Pools the good copies into a template, and scores a shape by its worst offset or void."""
+
+    method = "copies"
+    mesh_points = DENSE_POINTS
+
+    def __init__(self, parts: GoodParts, designs: list[Design], false_alarms: float) -> None:
+        # A third of the parts is held out, but never the first copy of a design.
+        count = sum(len(design.numbers) for design in designs)
+        later_copies = {number for design in designs for number in design.numbers[1:]}
+        held_out = [number for number in parts.some(_MOST_PARTS) if number in later_copies]
+        held_out = held_out[: max(count // 3, _FEWEST_HELD_OUT)]
+        self._designs = [_pooled(parts, design, held_out) for design in designs]
+
+        # Nothing counts as better than chance, so that a noiseless scan sets no limit that noise would break.
+        self._limits = np.ones(2)
+        scans = (_shuffled(parts.dense(number), DENSE_POINTS) for number in held_out)
+        measures = np.array([self._test(scan).measures for scan in track(scans, "Good parts", len(held_out))])
+        measures = np.maximum(measures, 1)
+        is_flawed = (measures > _FLAWED * np.quantile(measures, 0.5, axis=0, method="higher")).any(1)
+        _tell_left_out(parts, {number for number, flawed in zip(held_out, is_flawed, strict=True) if flawed})
+        self._limits = np.array([limit_for(column, false_alarms / 2) for column in measures[~is_flawed].T])
+        self.held_out = int((~is_flawed).sum())
+
+    def inspect(self, points: np.ndarray, locate: bool = True) -> Findings:
+        points = shape_points(points)
+        tests = self._test(_shuffled(points, DENSE_POINTS))
+        template, motion, tested, offsets, voids = tests
+        offset_score, void_score = tests.measures / self._limits
+        if void_score > offset_score:
+            kind, place = MISSING, voids.centres[voids.measures.argmax()]
+        else:
+            worst = offsets.measures.argmax()
+            kind, place = EXTRA if offsets.errors[worst] > 0 else MISSING, tested[worst]
+
+        back = np.linalg.inv(motion)
+        unit = float(np.linalg.norm(back[:3, 0]))
+        errors, missing = np.empty(0), np.empty((0, 3))
+        if locate:
+            missing, holes = outline_holes(offsets.feet, template, voids, self._limits[1])
+            errors = np.where(holes > np.abs(offsets.errors), -holes, offsets.errors)
+            errors = errors[nearest_one(tested, move(points, motion))[1]]
+        large_error = max(_LARGE_ERROR, _LARGE_NOISES * template.noise)
+        score, place = float(max(offset_score, void_score)), move(place[None], back)[0]
+        return Findings(score, kind, place, errors * unit, move(missing, back), large_error * unit)
+
+    def _test(self, points: np.ndarray) -> _Tests:
+        """The tests against the design that the points match best."""
+        tried = (
+            _Tests.of(points, self._designs[row].template) for row in _most_similar(points, self._designs)
+        )
+        return min(tried, key=lambda tests: (tests.measures / self._limits).max())
+
+
+def _shuffled(points: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` distinct points, in a random order."""
+    return points[np.random.default_rng(0).permutation(distinct(points)[0])[:count]]
+
+
+def _most_similar(points: np.ndarray, designs: list[Design]) -> list[int]:
+    if len(designs) < 2:
+        return list(range(len(designs)))
+    distances = Gallery([design.outline for design in designs]).distances(outline(points))
+    return distances.argsort()[:_TRIED_DESIGNS].tolist()
+
+
+def _is_copy(points: np.ndarray, template: Template) -> bool:
+    """Whether the points lie on the template, and cover it."""
+    moved = move(points, template.fit(points))
+    gap, own_gap = (np.quantile(template.contacts(cloud).gaps, 0.9) for cloud in (moved, template.pool))
+    allowed = min(_COPY_GAP + 1.5 * own_gap, _WIDEST_COPY_GAP)
+    if gap > allowed:
+        return False
+    spacing = np.quantile(nearest(moved, moved, 2)[0][:, 1], 0.95)
+    return bool(np.quantile(nearest(moved, template.pool)[0], 0.95) <= allowed + spacing)
+
+
+def _pooled(parts: GoodParts, design: Design, held_out: list[int]) -> Design:
+    """The design with a template of all its copies that are not held out."""
+    numbers = [number for number in design.numbers if number not in held_out]
+    copies = [_shuffled(parts.dense(number), _MOST_POOLED // len(numbers)) for number in numbers]
+    # The first template is one sparse copy. A rough pool of all gives the last fit a better surface.
+    template = design.template
+    for count in (_MOST_POOLED // 5, _MOST_POOLED):
+        fitted = [move(copy, template.fit(copy)) for copy in copies]
+        template = Template(_shuffled(np.concatenate(fitted), count))
+    return Design(numbers, design.outline, template)
+
+
+def _tell_left_out(parts: GoodParts, numbers: set[int]) -> None:
+    for number in sorted(numbers):
+        notice(f"Left out the good part {parts.names[number]}: it differs from the others.")
