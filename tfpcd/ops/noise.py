@@ -1,7 +1,8 @@
 """Noise as a pure function of a seed and a point's index.
 
 It is integer hashing rather than `tf.random.stateless_*`, whose numbers change under XLA. So a point's
-noise is the same in training and serving, in any batch, and however the output is cut into chunks.
+noise is the same in training and serving, in any batch, and however the output is cut into chunks. It uses
+only ops that ONNX and LiteRT have too.
 
 Shapes: B clouds, M points, C channels.
 """
@@ -27,16 +28,16 @@ def _mix(bits: tf.Tensor) -> tf.Tensor:
 
 
 def _keys(values: tf.Tensor, salt: int) -> tf.Tensor:
-    return _mix(tf.bitcast(tf.cast(values, tf.int32), tf.uint32) + tf.constant(salt, tf.uint32))
+    return _mix(tf.cast(tf.cast(values, tf.int32), tf.uint32) + tf.constant(salt, tf.uint32))
 
 
 def _bits(seed: tf.Tensor, indices: tf.Tensor, channels: int) -> tf.Tensor:
-    rows = _mix(_keys(seed, 0x9E3779B9)[:, None] + _keys(indices, 0x7F4A7C15))
-    return _mix(rows[..., None] + _keys(tf.range(channels), 0x3C6EF372))
+    rows = _mix(_keys(seed[:, None], 0x9E3779B9) + _keys(indices, 0x7F4A7C15))
+    return _mix(tf.expand_dims(rows, -1) + _keys(tf.range(channels), 0x3C6EF372))
 
 
 def _unit(bits: tf.Tensor) -> tf.Tensor:
-    return (tf.cast(tf.bitcast(tf.bitwise.right_shift(bits, 9), tf.int32), tf.float32) + 0.5) * 2.0**-23
+    return (tf.cast(tf.cast(tf.bitwise.right_shift(bits, 9), tf.int32), tf.float32) + 0.5) * 2.0**-23
 
 
 def uniform(seed: tf.Tensor, indices: tf.Tensor, channels: int) -> tf.Tensor:
@@ -47,9 +48,11 @@ def uniform(seed: tf.Tensor, indices: tf.Tensor, channels: int) -> tf.Tensor:
 def normal(seed: tf.Tensor, indices: tf.Tensor, channels: int) -> tf.Tensor:
     """`[B, M, C]` independent standard normal numbers, from `[B]` seeds and `[M]` indices."""
     # Each half of a hash picks one of 65,536 quantiles, which is three times faster than computing it.
-    halves = tf.bitcast(_bits(seed, indices, -(-channels // 2)), tf.uint16)
+    bits = _bits(seed, indices, -(-channels // 2))
+    low, high = (tf.cast(tf.bitwise.right_shift(part, 16), tf.int32) for part in (bits * 2**16, bits))
+    halves = tf.stack([low, high], -1)
     picks = tf.reshape(halves, [tf.size(seed), tf.size(indices), channels + channels % 2])[..., :channels]
-    return tf.gather(tf.constant(_QUANTILES), tf.cast(picks, tf.int32))
+    return tf.gather(tf.constant(_QUANTILES), picks)
 
 
 def even_square(seed: tf.Tensor, streams: tf.Tensor, ranks: tf.Tensor) -> tf.Tensor:
@@ -63,7 +66,7 @@ def even_square(seed: tf.Tensor, streams: tf.Tensor, ranks: tf.Tensor) -> tf.Ten
     Returns:
         `[..., 2]`, of that broadcast shape.
     """
-    steps = tf.bitcast(ranks, tf.uint32)[..., None] * tf.constant(_R2, tf.uint32)
+    steps = tf.cast(ranks[..., None], tf.uint32) * tf.constant(_R2, tf.uint32)
     return _unit(_bits(seed, streams, 2) + steps)
 
 

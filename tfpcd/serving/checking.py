@@ -58,18 +58,23 @@ def check_saved_model(folder: Path, samples: Mapping[str, Sample]) -> None:
     with tf.compat.v1.Session(graph=tf.Graph()) as session:
         meta_graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
         _check_ops(meta_graph.graph_def)
-        for name, (inputs, wanted, agree) in samples.items():
+        for name, sample in samples.items():
             signature = meta_graph.signature_def[name]
             answer = session.run(
-                {key: signature.outputs[key].name for key in wanted},
-                {signature.inputs[key].name: value for key, value in inputs.items()},
+                {key: signature.outputs[key].name for key in sample.outputs},
+                {signature.inputs[key].name: value for key, value in sample.inputs.items()},
             )
-            for key, value in wanted.items():
-                if answer[key].shape != value.shape or not agree(answer[key], value):
-                    raise UserError(
-                        f"the {key} of its {name} signature is not the Python model's. A decoder must draw "
-                        "all its noise from its seed, with tfpcd.ops.noise."
-                    )
+            check_answer(name, sample, answer)
+
+
+def check_answer(name: str, sample: Sample, answer: Arrays) -> None:
+    """Refuses an answer of the signature `name` that is not the sample's."""
+    for key, value in sample.outputs.items():
+        if answer[key].shape != value.shape or not sample.agree(answer[key], value):
+            raise UserError(
+                f"the {key} of its {name} signature is not the Python model's. A decoder must draw "
+                "all its noise from its seed, with tfpcd.ops.noise."
+            )
 
 
 def _check_ops(graph: tf.compat.v1.GraphDef) -> None:

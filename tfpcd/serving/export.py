@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tfpcd.errors import UserError
 from tfpcd.files import atomic, check_folder
-from tfpcd.serving.checking import check_saved_model, write_warmup
+from tfpcd.serving.checking import Sample, check_saved_model, write_warmup
 from tfpcd.serving.limits import Limits
 from tfpcd.task import Trained
 
@@ -22,21 +22,29 @@ def with_defaults(limits: Limits, model: Trained) -> Limits:
     )
 
 
-def export_model(model: Trained, folder: Path, limits: Limits | None = None) -> Path:
-    """Writes the next numbered version in `folder`, and returns its path. It appears only once checked."""
+def next_version(folder: Path) -> Path:
+    """The first free numbered folder in `folder`, which must be a place for versions."""
     if folder.is_file() or (folder / "saved_model.pb").exists():
         what = "a file" if folder.is_file() else "a SavedModel"
         raise UserError(f"{folder} is {what}. Give --output the folder that holds the versions.")
     check_folder(folder)
-    limits = with_defaults(limits or Limits(), model)
+    versions = [int(path.name) for path in folder.glob("*") if path.name.isdecimal()]
+    return folder / str(max(versions, default=0) + 1)
+
+
+def samples_for(model: Trained, limits: Limits) -> dict[str, Sample]:
     try:
-        samples, signatures = model.samples(limits), model.signatures(limits)
+        return model.samples(limits)
     except UserError as error:
         raise UserError(f"No request could meet the sizes asked of this export. {error}") from None
+
+
+def export_model(model: Trained, folder: Path, limits: Limits | None = None) -> Path:
+    """Writes the next numbered version in `folder`, and returns its path. It appears only once checked."""
+    target, limits = next_version(folder), with_defaults(limits or Limits(), model)
+    samples, signatures = samples_for(model, limits), model.signatures(limits)
     module = tf.Module()  # Saving the Keras model instead would trace every layer, for training too.
     module.weights = [variable.value for variable in model.network.variables]
-    versions = [int(path.name) for path in folder.glob("*") if path.name.isdecimal()]
-    target = folder / str(max(versions, default=0) + 1)
     try:
         with atomic(target) as draft:
             options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
