@@ -108,18 +108,23 @@ def aerial_lidar(rng: Rng) -> Scan:
         seen = reached[nearest(scan.points, ground.points)[0][:, 0] < 1e-6]
         scan = replace(_look(Scene(scene.ground), origin, aim, pattern[seen], rng)[0], in_lines=False)
     scan = _along_rays(scan, origin, rng.normal(0, log_uniform(rng, 0.01, 0.15), len(scan.points)))
-    if rng.random() < 0.3:
-        paths = scenes.wire_paths(size, spacing * rng.uniform(3, 12), rng)
+    if rng.random() < 0.5:
+        paths = scenes.wire_paths(size, spacing * rng.uniform(2.5, 14), rng)
         paths[..., 2] += np.quantile(scan.points[:, 2], 0.95) + rng.uniform(4, 20) - paths[..., 2].min()
-        scan = combined([scan, scan_wires(paths, spacing * rng.uniform(0.5, 1.5), rng)])
+        scan = combined([scan, scan_wires(paths, spacing * rng.uniform(0.4, 1.5), rng)])
     return scan
 
 
 def depth_camera(thing: Mesh, rng: Rng) -> Scan:
     """A view of a table. Errors grow with the squared depth, are shared by neighbours, and come in steps."""
-    noise, blur = float(log_uniform(rng, 0.05, 2.5)), rng.choice([0, 0, 0.7, 1.3])
-    coherence = 1 + 1.5 * blur**2
-    raster = _raster(min(2000 * max(4 * noise**2 * coherence, 1), 50_000), 1)
+    # A camera that matches windows of pixels blurs its errors, and its disparities come in steps.
+    matches_windows = rng.random() < 0.65
+    if matches_windows:
+        noise, blur = float(log_uniform(rng, 0.25, 2)), rng.uniform(0.7, 3)
+    else:
+        noise, blur = float(log_uniform(rng, 0.05, 2.5)), rng.choice([0, 0, 0.7])
+    coherence = 1 + 3 * blur**2
+    raster = _raster(min(2000 * max(3 * noise**2 * coherence, 1), 40_000), 1)
     origin = (direction(rng) * [1, 0.5, 0] + [0, -0.7, rng.uniform(0.3, 1.5)]) * rng.uniform(5, 8)
     distance = np.linalg.norm(origin)
     width = rng.uniform(1.5, 4.5) / distance
@@ -133,9 +138,9 @@ def depth_camera(thing: Mesh, rng: Rng) -> Scan:
         noise * width / len(raster) / distance,
     )
     disparity = 1 / depth + error * field[rays] / field.std()
-    if rng.random() < 0.6:
-        step = error * rng.uniform(1.5, 4)
-        disparity = np.round((0.6 * disparity + 0.4 / depth) / step) * step
+    if matches_windows or rng.random() < 0.3:
+        step = error * rng.uniform(1, 4)
+        disparity = np.round((0.75 * disparity + 0.25 / depth) / step) * step
     return replace(_along_rays(scan, origin, ranges / (disparity * depth) - ranges), coherence=coherence)
 
 

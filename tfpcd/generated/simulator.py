@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from tfpcd.generated import samplers, sensors
+from tfpcd.generated import forests, samplers, sensors
 from tfpcd.generated.draws import Rng
 from tfpcd.generated.scans import Scan
 from tfpcd.generated.solids import random_surface
@@ -12,14 +12,15 @@ T = TypeVar("T")
 
 # Each way to scan, with its share.
 _OF_THINGS = {
-    samplers.scan_all_round: 0.66,
-    sensors.depth_camera: 0.06,
+    samplers.scan_all_round: 0.605,
+    sensors.depth_camera: 0.09,
     sensors.line_scanner: 0.045,
     sensors.overlapping_views: 0.04,
 }
 _OF_PLACES = {
-    sensors.spinning_lidar: 0.1,
-    sensors.aerial_lidar: 0.065,
+    sensors.spinning_lidar: 0.09,
+    sensors.aerial_lidar: 0.06,
+    forests.scan_forest: 0.03,
     samplers.scan_lone_wires: 0.04,
     samplers.scan_small_things: 0.01,
 }

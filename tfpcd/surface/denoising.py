@@ -41,7 +41,9 @@ def clean(
 ) -> Cleaned:
     """Cleans `[N, 3]` points that lie in the `[N]` pools of the surface. The `known` noise may be NaN."""
     voters = nearest_cells(surface, points, VOTES, search)
-    landed, cells = project(network, surface, points, voters), voters[:, 0]
+    # A cell projects best from close by, so the nearest one brings each point in before all of them vote.
+    near = project(network, surface, points, voters[:, :1]).points
+    landed, cells = project(network, surface, near, voters), voters[:, 0]
     scale = tf.gather(surface.scale, cells)
     noise = tf.where(tf.math.is_nan(known), tf.gather(surface.noise, cells), known)
     move = landed.points - points

@@ -51,6 +51,7 @@ _TRUTH_A_CELL, _MOST_TRUTH = 24, 300_000
 _KNOWN_SENSOR, _SIZE_ERROR = 0.75, 0.3
 # Of a pool's queries, up to so many are its own points.
 _MEMBERS = 3
+_CENTRED_ON_WIRE = 0.8
 
 
 def make_lesson(scan: Scan, rng: Rng) -> Lesson:
@@ -73,7 +74,7 @@ def make_lesson(scan: Scan, rng: Rng) -> Lesson:
     wire = scan.kinds == Kind.WIRE
     support, pools = choose_support(points, tf.constant(taken, tf.float32), tf.constant(wire), kd_tree_search)
 
-    shown = _part(scan.points[rows], PROBES, rng)
+    shown = _part(scan.points[rows], wire[rows], PROBES, rng)
     places, chosen = scan.points[rows[shown]], rng.permutation(len(links.joined))[:LINKS]
     lesson = {
         **_cells(scan, Support(*(part.numpy() for part in support)), pools.numpy(), rng),
@@ -106,13 +107,14 @@ def _filled(name: str, values: np.ndarray) -> np.ndarray:
     return np.resize(values, SHAPES[name]).astype(np.int32 if name.endswith("neighbours") else np.float32)
 
 
-def _part(points: np.ndarray, count: int, rng: Rng) -> np.ndarray:
-    """The rows of the `count` points nearest a random one, nearest first."""
-    return np.argsort(np.linalg.norm(points - rng.choice(points), axis=1))[:count]
+def _part(points: np.ndarray, wire: np.ndarray, count: int, rng: Rng) -> np.ndarray:
+    """The rows of the `count` points nearest a random one, nearest first. It favours wires, which are rare."""
+    centre = rng.choice(points[wire] if wire.any() and rng.random() < _CENTRED_ON_WIRE else points)
+    return np.argsort(np.linalg.norm(points - centre, axis=1))[:count]
 
 
 def _cells(scan: Scan, whole: Support, pools: np.ndarray, rng: Rng) -> Lesson:
-    rows = _part(whole.points, CELLS, rng)
+    rows = _part(whole.points, whole.wire, CELLS, rng)
     support = Support(*(part[rows] for part in whole))
     points, near = (
         support.points,

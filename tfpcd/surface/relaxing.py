@@ -10,22 +10,18 @@ import tensorflow as tf
 from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.search import Search
 from tfpcd.surface.spreading import SPRINGS, push_apart
-from tfpcd.surface.surface import VOTES, Projection, Surface, nearest_cells, outside, project
+from tfpcd.surface.surface import VOTES, Projection, Surface, nearest_cells, project
 from tfpcd.surface.vectors import as_float, squared_length
 
 # For each search among the points, the spring steps before each projection.
 _FIRST_SPRINGS, _LAST_SPRINGS = (4,), (6, 5)
 # In spacings of the output: how far a point moves to an anchor.
 _SNAP = 0.7
-# In standard deviations of the cell. The corner of a square lies at 2.45.
-_CELL_REACH = 2.5
-# The risk up to which a projection is trusted, and how fast trust falls beyond it. A point falls back only
-# part of the way, since a full retreat would leave a hole.
-_SURE, _RETREAT, _FARTHEST_RETREAT = 0.015, 10.0, 0.7
-# The mean squared distance from a surface to its nearest point, in spacings, up to which a scan is even.
-_EVEN = 0.21
-# The expected error, in spacings, below which a surface counts as plain.
-_PLAIN = 0.12
+# The expected error, in spacings of the support, up to which a projection is trusted, and how fast trust falls
+# beyond it. A point falls back only part of the way, since a full retreat would leave a hole.
+_SURE, _DOUBT, _FARTHEST_RETREAT = 0.08, 25.0, 0.7
+# The mean squared distance from a cell's surface to its point, in spacings, in an even scan.
+_EVEN_REACH = 0.2
 
 
 class Layout(NamedTuple):
@@ -65,31 +61,21 @@ def relax(
             moved = push_apart(positions, layout.pins, near, apart, tf.gather(surface.normals, owners), steps)
             voters = nearest_cells(surface, moved, VOTES if is_last and number == len(springs) else 1, search)
             owners = voters[:, 0]
-            landed = project(network, surface, _confine(surface, moved, owners), voters)
+            landed = project(network, surface, moved, voters)
             positions = tf.where(held[:, None], positions, landed.points)
     positions = tf.where(held[:, None], positions, _retreat(surface, landed, owners))
     return landed._replace(points=positions), owners
 
 
-def _confine(surface: Surface, positions: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
-    """Draws points that lie far outside their cells back in, so that borders stay."""
-    excess = 1 - _CELL_REACH / tf.maximum(outside(surface, positions, owners), _CELL_REACH)
-    return positions - (positions - tf.gather(surface.centres, owners)) * tf.cast(excess, tf.float64)[:, None]
-
-
 def _retreat(surface: Surface, landed: Projection, owners: tf.Tensor) -> tf.Tensor:
-    """Where the cells are unsure, a point far from the nearest foot falls back towards it."""
+    """Where the cells are unsure, a point that lies far out in its cell falls back towards the cell's foot."""
     feet, scale = surface.feet(), tf.gather(surface.scale, owners)
     reach = squared_length(as_float(surface.centres - feet)) + tf.reduce_sum(tf.square(surface.roots), [1, 2])
-    weights = tf.minimum(surface.area / tf.square(surface.scale), 2.718)
-    mean_reach = tf.reduce_sum(weights * tf.minimum(reach / tf.square(surface.scale), 1)) / tf.reduce_sum(
-        weights
-    )
-    back, error = tf.gather(feet, owners) - landed.points, landed.error / scale
-    # Wide gaps are normal in a random scan. That excuses the distance, if the surface is plain.
-    excuse = 1 + 5 * tf.nn.relu(mean_reach / _EVEN - 1) / (1 + (error / _PLAIN) ** 4)
-    risk = error * (0.1 + squared_length(as_float(back) / scale[:, None]) / excuse)
-    doubt = _RETREAT * tf.nn.relu(risk - _SURE)
+    # A cell beside a gap is large, so its points are rightly far from its foot.
+    largeness = tf.maximum(tf.gather(reach, owners) / tf.square(scale) / _EVEN_REACH, 1)
+    back = tf.gather(feet, owners) - landed.points
+    far_out = squared_length(as_float(back) / scale[:, None]) / largeness
+    doubt = _DOUBT * tf.nn.relu(landed.error / scale - _SURE) * far_out
     return landed.points + tf.cast(_FARTHEST_RETREAT * doubt / (1 + doubt), tf.float64)[:, None] * back
 
 

@@ -13,7 +13,7 @@ from tfpcd.surface.neighbourhoods import Neighbourhoods, link, neighbourhoods
 from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.search import Search
 from tfpcd.surface.support import Support
-from tfpcd.surface.vectors import as_float, median, offsets_to, rows_where, squared_length
+from tfpcd.surface.vectors import as_float, length, median, offsets_to, rows_where, squared_length
 
 VOTES = 4
 # A point is a stray if fewer than so many others count it as a neighbour.
@@ -22,6 +22,8 @@ _FEWEST_LISTINGS = 2
 _HAZE_THICKNESS, _HAZE_SPARSENESS = 0.3, 5
 # How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
 _OVERHANG = 0.1
+# It may also reach so many of its own standard deviations from its centre, which takes it into a gap.
+_OUTLINE = 3.0
 _LOG_AREA_RANGE = (-5, 3)
 _QUERIES_AT_ONCE = 4096
 
@@ -104,7 +106,7 @@ def read_surface(
     to_cloud = hoods.axes * hoods.scale[:, None, None]
     normals = tf.linalg.matvec(hoods.axes, cells.normal)
     height = tf.reduce_sum(cells.foot * cells.normal, 1) * hoods.scale
-    overhang = _OVERHANG * hoods.extent[:, 1:2]
+    overhang, outline = _OVERHANG * hoods.extent[:, 1:2], _OUTLINE * length(cells.root)
     loose = hoods.loose | _strays(hoods, indices)
     surface = Surface(
         points=support.points,
@@ -120,8 +122,8 @@ def read_surface(
         foot=cells.foot,
         tilt=cells.normal,
         extent=hoods.extent,
-        low=tf.reduce_min(hoods.offsets, 1) - overhang,
-        high=tf.reduce_max(hoods.offsets, 1) + overhang,
+        low=tf.minimum(tf.reduce_min(hoods.offsets, 1) - overhang, cells.mean - outline),
+        high=tf.maximum(tf.reduce_max(hoods.offsets, 1) + overhang, cells.mean + outline),
         condition=cells.condition,
     )
     return surface, Links(hoods.indices, hoods.joined)
