@@ -35,6 +35,15 @@ def grow_gpu_memory() -> None:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 
+def use_onednn() -> None:
+    """TensorFlow's own matrix products are slower, but by itself it uses oneDNN only on newer processors.
+
+    It must come before TensorFlow is imported.
+    """
+    if platform.system() == "Linux" and platform.machine() == "x86_64":
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+
 class _QuietLoader(SourceFileLoader):
     """Imports TensorFlow without its start-up messages, and without collecting garbage meanwhile."""
 
@@ -77,5 +86,6 @@ def tune() -> None:
     """All of these settings. A script of your own gets the commands' speed by calling this first."""
     keep_freed_memory()
     use_wide_vectors()
+    use_onednn()
     grow_gpu_memory()
     import_tensorflow_quietly()

@@ -2,28 +2,13 @@
 
 import numpy as np
 import pytest
+from plain_scans import grid, off_sphere, random_sphere, sphere
 from scipy.spatial.transform import Rotation
 
 import tfpcd
 from tfpcd.geometry.neighbours import nearest
 from tfpcd.metrics import cloud_distances, compare_clouds
 from tfpcd.surface import tiles
-
-
-def sphere(count, radius=1.0):
-    """An even spiral."""
-    z, angle = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - 5**0.5)
-    return radius * np.stack([np.sqrt(1 - z * z) * np.cos(angle), np.sqrt(1 - z * z) * np.sin(angle), z], 1)
-
-
-def grid(xs, ys, jitter=0.0):
-    flat = np.stack(np.meshgrid(xs, ys), -1).reshape(-1, 2).astype(float)
-    flat += np.random.default_rng(0).uniform(-jitter, jitter, flat.shape)
-    return np.column_stack([flat, np.zeros(len(flat))])
-
-
-def off_sphere(points):
-    return np.abs(np.linalg.norm(points, axis=1) - 1)
 
 
 @pytest.mark.parametrize("count", [777, 778, 1500, 10_001, 60_000])
@@ -99,15 +84,13 @@ def test_a_far_cluster_stays(size, ratio):
     assert off_sphere(dense[~far]).max() < 0.02
 
 
-@pytest.mark.parametrize("distance", [0.4, 1, 5, 1e7])
-def test_stray_points_breed_no_more_than_the_ratio(distance):
+@pytest.mark.parametrize("distance", [0.4, 1, 5, 1e7, 3.4e38])
+def test_stray_points_come_out_as_they_went_in(distance):
     strays = sphere(8, 1 + distance)
     dense = tfpcd.upsample(np.concatenate([strays, sphere(1500)]), ratio=4)
     away = dense[off_sphere(dense) > 0.1]
-    assert len(away) <= 4 * len(strays)
-    if len(away):
-        assert np.bincount(nearest(strays, away)[1][:, 0]).max() <= 4
-    assert np.median(off_sphere(dense)) < 1e-3
+    np.testing.assert_array_equal(np.unique(away, axis=0), np.unique(strays, axis=0))
+    assert len(away) == len(strays) and np.median(off_sphere(dense)) < 1e-3
 
 
 @pytest.mark.parametrize("jitter", [0, 0.3])
@@ -211,7 +194,7 @@ def test_a_haze_of_strays_makes_no_surface():
     strays = np.random.default_rng(0).uniform([0, 0, 10], [40, 40, 40], (30, 3))
     dense = tfpcd.upsample(np.concatenate([grid(np.arange(40), np.arange(40), 0.3), strays]), ratio=4)
     above = dense[dense[:, 2] > 1]
-    assert len(above) <= 2 * len(strays) and np.median(cloud_distances(above, strays)) < 1e-6
+    assert len(above) == len(strays) and cloud_distances(strays, above).max() == 0
 
 
 def test_small_patches_are_not_bridged():
@@ -237,3 +220,43 @@ def test_noisy_scan_lines_are_filled_between():
 def test_generated_points_stay_marked_through_a_second_pass():
     twice = tfpcd.upsample(tfpcd.upsample(tfpcd.Cloud(sphere(100)), 2), 16, keep_input=True)
     assert len(twice) == 3200 and twice.attributes["synthetic"].all()
+
+
+def test_power_lines_above_the_ground_stay_lines():
+    rng = np.random.default_rng(0)
+    ground = np.column_stack([rng.uniform(0, [60, 30], (4000, 2)), rng.normal(0, 0.04, 4000)])
+
+    def wires(along):
+        return np.concatenate(
+            [np.stack([along, 0 * along + y, 18 + 0.002 * (along - 30) ** 2], 1) for y in (11, 14, 17)]
+        )
+
+    measured = wires(np.arange(0, 60, 0.45))
+    dense = tfpcd.upsample(np.concatenate([ground, measured + rng.normal(0, 0.03, measured.shape)]), ratio=4)
+    aloft = dense[dense[:, 2] > 5]
+    assert len(aloft) > 3 * len(measured)
+    assert (cloud_distances(aloft, wires(np.arange(0, 60, 0.02))) < 0.15).mean() >= 0.98
+
+
+@pytest.mark.parametrize("each", [6, 12, 30])
+def test_nothing_lands_between_small_objects(each):
+    places = 4 * grid(np.arange(5), np.arange(5))
+    blobs = np.random.default_rng(each).normal(size=(len(places), each, 3))
+    scan = places[:, None] + 0.1 * blobs / np.linalg.norm(blobs, axis=2, keepdims=True)
+    assert cloud_distances(tfpcd.upsample(scan.reshape(-1, 3), ratio=4), places).max() < 0.25
+
+
+def test_chance_clumps_and_gaps_even_out_at_a_high_ratio():
+    scan = random_sphere(1024)
+    clump = scan[0] + np.random.default_rng(1).normal(0, 0.004, (6, 3))
+    dense = tfpcd.upsample(np.concatenate([scan, clump / np.linalg.norm(clump, axis=1)[:, None]]), ratio=100)
+    spacing = (4 * np.pi / len(dense)) ** 0.5
+    assert cloud_distances(sphere(100_000), dense).max() < 2 * spacing
+    density = nearest(dense, dense, 9)[0][:, -1] ** -2
+    assert density.max() < 3 * np.median(density)
+
+
+def test_a_crown_of_leaves_stays_a_volume():
+    rng = np.random.default_rng(0)
+    leaves = random_sphere(4000) * rng.random((4000, 1)) ** (1 / 3) * [4, 4, 6]
+    assert np.quantile(cloud_distances(leaves, tfpcd.upsample(leaves, ratio=4)), 0.99) < 0.5

@@ -1,17 +1,21 @@
-"""A forest as aerial LiDAR records it: each pulse may return from several depths of a crown, and the ground."""
+"""Plants as LiDAR records them: a pulse may return from any depth of a crown, so they are volumes."""
 
 import numpy as np
+from manifold3d import Manifold
 
 from tfpcd.generated import scenes
-from tfpcd.generated.draws import Rng, log_uniform
-from tfpcd.generated.samplers import surface_area
-from tfpcd.generated.scans import Kind, Scan, Truth
+from tfpcd.generated.draws import Rng, log_uniform, rotation
+from tfpcd.generated.parts import join
+from tfpcd.generated.samplers import clean_scan, surface_area
+from tfpcd.generated.scans import Kind, Scan, Truth, combined
+from tfpcd.generated.solids import as_mesh
+from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import nearest
 from tfpcd.geometry.sampling import face_normals, sample_surface
 
 
 def scan_forest(rng: Rng) -> Scan:
-    """All returns, or only those of the plants, as in one class of a classified tile. Lengths are in metres."""
+    """From the air: all returns, or only the plants', as in one class of a tile. Lengths are in metres."""
     spacing, count = float(log_uniform(rng, 0.12, 1.3)), int(log_uniform(rng, 1500, 20_000))
     ground = scenes.landscape(0.7 * spacing * count**0.5, rng).ground
     radius, tallest = float(log_uniform(rng, 1, 5)), float(log_uniform(rng, 3, 30))
@@ -41,3 +45,37 @@ def scan_forest(rng: Rng) -> Scan:
     points = clean + on_ground[:, None] * [0, 0, 1] * rng.normal(0, rng.uniform(0, 0.1) * spacing, (count, 1))
     kinds = np.where(on_ground, Kind.SURFACE, Kind.LOOSE)
     return Scan(points, clean, face_normals(ground, faces), kinds, ground, truth)
+
+
+def scan_tree(rng: Rng) -> Scan:
+    """From close by: clusters of leaves, often around branches that were measured as surfaces."""
+    clusters = int(log_uniform(rng, 1, 60))
+    centres, radii = (
+        rng.normal(size=(clusters, 3)),
+        log_uniform(rng, 0.5, 1.5, 3) * rng.uniform(0.3, 3) / clusters**0.3,
+    )
+    has_outline, inward = rng.random() < 0.6, rng.uniform(0.2, 0.4)
+
+    def leaves(wanted: int) -> np.ndarray:
+        offsets = rng.normal(size=(wanted, 3))
+        lengths = rng.random((wanted, 1)) ** inward / np.linalg.norm(offsets, axis=1, keepdims=True)
+        return rng.choice(centres, wanted) + radii * offsets * (lengths if has_outline else 0.5)
+
+    def branch() -> Mesh:
+        radius = float(log_uniform(rng, 0.03, 0.3))
+        rod = as_mesh(Manifold.cylinder(3, radius, radius / 2, 16))
+        return Mesh(rod.vertices @ rotation(rng), rod.faces)
+
+    def truth(wanted: int) -> Truth:
+        return Truth(leaves(wanted), np.full(wanted, len(points) * spacing**2 / wanted))
+
+    points, wood = (
+        leaves(int(log_uniform(rng, 500, 15_000))),
+        join([branch() for _ in range(rng.integers(1, 6))]),
+    )
+    spacing = np.median(nearest(points, points[:200], 4)[0][:, -1])
+    crown = Scan(points, points, np.zeros_like(points), np.full(len(points), Kind.LOOSE), wood, truth)
+    if rng.random() < 0.5:
+        return crown
+    bark = clean_scan(wood, *sample_surface(wood, len(points) // int(rng.integers(1, 5)), rng), rng)
+    return combined([crown, bark], wood)

@@ -69,7 +69,9 @@ def _pattern(mesh: Mesh, count: int, spacing: float, rng: Rng) -> tuple[np.ndarr
     return pool[rows], faces[rows]
 
 
-def _clean_scan(mesh: Mesh, points: np.ndarray, faces: np.ndarray, rng: Rng) -> Scan:
+def clean_scan(mesh: Mesh, points: np.ndarray, faces: np.ndarray, rng: Rng) -> Scan:
+    """The scan that has no noise, of `points` on those `faces` of a mesh."""
+
     def truth(count: int) -> Truth:
         return Truth(sample_surface(mesh, count, rng)[0], np.full(count, surface_area(mesh) / count))
 
@@ -84,7 +86,7 @@ def scan_all_round(mesh: Mesh, rng: Rng) -> Scan:
     readable = log_uniform(rng, 300, 1000) if rng.random() < 0.04 else 950 * 12 ** rng.random() ** 1.4
     count = int(min(readable * max(noise / _MILD_NOISE, 1) ** 2, _MOST_POINTS))
     spacing = (surface_area(mesh) / count) ** 0.5
-    scan = _clean_scan(mesh, *_pattern(mesh, count, spacing, rng), rng)
+    scan = clean_scan(mesh, *_pattern(mesh, count, spacing, rng), rng)
 
     errors = rng.normal(0, noise * spacing, scan.points.shape)
     if rng.random() < 0.1:
@@ -105,7 +107,7 @@ def scan_small_things(rng: Rng) -> Scan:
     places = pitch * (places + rng.choice([0, 0.15]) * rng.normal(size=places.shape))
     thing = as_mesh(Manifold.sphere(0.5, 16) if rng.random() < 0.6 else Manifold.cube(rng.uniform(0.1, 1, 3)))
     mesh = join([Mesh(thing.vertices @ rotation(rng) + place, thing.faces) for place in places])
-    return _clean_scan(mesh, *sample_surface(mesh, int(each * len(places)), rng), rng)
+    return clean_scan(mesh, *sample_surface(mesh, int(each * len(places)), rng), rng)
 
 
 def scan_wires(paths: np.ndarray, spacing: float, rng: Rng) -> Scan:

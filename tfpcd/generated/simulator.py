@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 # Each way to scan, with its share.
 _OF_THINGS = {
-    samplers.scan_all_round: 0.605,
+    samplers.scan_all_round: 0.585,
     sensors.depth_camera: 0.09,
     sensors.line_scanner: 0.045,
     sensors.overlapping_views: 0.04,
@@ -21,6 +21,7 @@ _OF_PLACES = {
     sensors.spinning_lidar: 0.09,
     sensors.aerial_lidar: 0.06,
     forests.scan_forest: 0.03,
+    forests.scan_tree: 0.02,
     samplers.scan_lone_wires: 0.04,
     samplers.scan_small_things: 0.01,
 }

@@ -8,6 +8,7 @@ import tensorflow as tf
 from tfpcd.surface.intake import Intake
 from tfpcd.surface.orientation import orient
 from tfpcd.surface.stages import Patch, Reading
+from tfpcd.surface.usable import Frame
 
 # What a point that lies on no surface gets.
 UP = np.array([0, 0, 1], np.float32)
@@ -28,20 +29,24 @@ class Facing:
         self._sensors = intake.sensors
         self._cells: list[_Cells] = []
         self._first = self._total = 0
+        self._frame: Frame | None = None
 
     def begin(self, reading: Reading) -> None:
         """Comes before the patches of each group."""
         self._first, self._total = self._total, self._total + len(reading.support.counts)
+        self._frame = self._frame or reading.usable.frame
         if self._sensors is None and reading.in_rings:
             self._sensors = np.zeros((1, 3))
 
     def add(self, reading: Reading, patch: Patch) -> np.ndarray:
         """Returns the number of each of the patch's cells among all those of the scan."""
         surface, frame, numbers = patch.surface, reading.usable.frame, patch.rows.numpy() + self._first
-        if self._sensors is None:
-            size, firm = float(frame.size), (patch.core & ~surface.loose).numpy()
+        if self._sensors is None and self._frame:
+            # All groups go in the frame of the first, in which squared lengths cannot overflow.
+            feet = self._frame.into(frame.back(surface.feet()))
+            size, firm = float(frame.size / self._frame.size), (patch.core & ~surface.loose).numpy()
             area, spacing = (tf.cast(part, tf.float64) for part in (surface.area, surface.scale))
-            cells = numbers, frame.back(surface.feet()), surface.normals, area * size * size, spacing * size
+            cells = numbers, feet, surface.normals, area * size * size, spacing * size
             self._cells.append(_Cells(*(np.asarray(part)[firm] for part in cells)))
         return numbers
 

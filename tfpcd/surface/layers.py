@@ -15,6 +15,8 @@ from tfpcd.layers.dense import output_block, perceptron
 
 EDGE_WIDTH, _HEADS, _QUERY_WIDTH = 32, 4, 48
 
+# Errors are learned as the log of their sum with this floor, so that the smallest do not count the most.
+ERROR_FLOOR = 0.01
 # A typical expected error is the exponential of this, in spacings.
 _TYPICAL_LOG_ERROR = -3
 # A neighbourhood that is narrower than this many spacings is a line.
@@ -78,16 +80,15 @@ class NeighbourEncoder(keras.layers.Layer):
         """The next guess.
 
         Args:
-            geometry: `[N, K, channels]`.
+            geometry: `[channels, N, K]`.
             context: What the last round's messages add to each neighbour's first layer.
             state: `[N, W]` from the last round.
             extent: `[N, 3]`.
             carried: `[N, W]`, to which this round adds.
         """
-        count = geometry.shape[1]
-        embedded = tf.reshape(
-            tf.reshape(geometry, [-1, geometry.shape[2]]) @ self.embed, [-1, count, EDGE_WIDTH]
-        )
+        channels, _, count = geometry.shape
+        embedded = tf.matmul(tf.reshape(geometry, [channels, -1]), self.embed, transpose_a=True)
+        embedded = tf.reshape(embedded, [-1, count, EDGE_WIDTH])
         edges = tf.cast(self.edges(tf.nn.relu(embedded + context)), tf.float32)
         gates = tf.sigmoid(self.gates(edges))
         pooled = tf.reshape(tf.matmul(gates, edges, transpose_a=True), [-1, _HEADS * EDGE_WIDTH]) * (

@@ -67,9 +67,7 @@ def make_lesson(scan: Scan, rng: Rng) -> Lesson:
 
     probes = gauge.probe(points, kd_tree_search)
     rows = probes.rows.numpy()
-    sizes = right_pool_sizes(
-        scan, rows, scan.truth(4 * len(scan.points)).points if scan.in_lines else scan.clean
-    )
+    sizes = right_pool_sizes(scan, rows)
     taken = sizes[nearest(scan.points[rows], scan.points)[1][:, 0]] * rng.lognormal(0, _SIZE_ERROR)
     wire = scan.kinds == Kind.WIRE
     support, pools = choose_support(points, tf.constant(taken, tf.float32), tf.constant(wire), kd_tree_search)
@@ -108,7 +106,7 @@ def _filled(name: str, values: np.ndarray) -> np.ndarray:
 
 
 def _part(points: np.ndarray, wire: np.ndarray, count: int, rng: Rng) -> np.ndarray:
-    """The rows of the `count` points nearest a random one, nearest first. It favours wires, which are rare."""
+    """The rows of the `count` points nearest a random one, nearest first. It favours the rare wires."""
     centre = rng.choice(points[wire] if wire.any() and rng.random() < _CENTRED_ON_WIRE else points)
     return np.argsort(np.linalg.norm(points - centre, axis=1))[:count]
 

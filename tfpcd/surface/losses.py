@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import tensorflow as tf
 
+from tfpcd.surface.layers import ERROR_FLOOR
 from tfpcd.surface.neighbourhoods import neighbourhoods
 from tfpcd.surface.support import Support
 from tfpcd.surface.vectors import as_float, squared_length
@@ -80,9 +81,9 @@ def _cell_terms(network: "CellNetwork", truth: Tensors) -> tuple[Tensors, tf.Ten
     errors = _length(landing.move - truth["moves"] @ to_local)
     sines = _length(tf.linalg.cross(landing.normal, truth["bearings"] @ hoods.axes))
     has_normal = squared_length(truth["bearings"]) > 0
-    misjudged = tf.square(landing.log_error - tf.stop_gradient(tf.math.log(errors + 0.01)))
+    misjudged = tf.square(landing.log_error - tf.stop_gradient(tf.math.log(errors + ERROR_FLOOR)))
     misjudged += tf.square(
-        landing.log_angle - tf.stop_gradient(tf.math.log(tf.where(has_normal, sines, 1) + 0.01))
+        landing.log_angle - tf.stop_gradient(tf.math.log(tf.where(has_normal, sines, 1) + ERROR_FLOOR))
     )
     spread_error = tf.matmul(cells.root, cells.root, transpose_b=True) - spread
     terms = {

@@ -65,8 +65,11 @@ def link(support: Support, max_gap: tf.Tensor, search: Search) -> tf.Tensor:
     places = np.arange(FEWEST_JOINED, NEIGHBOURS)
     unlikely = np.maximum(_CHANCE_OF_JUMP ** (-0.5 / (places - 1)), _SMALLEST_JUMP)
     jumps = distances[:, FEWEST_JOINED:] > unlikely * distances[:, FEWEST_JOINED - 1 : -1]
-    jumps |= distances[:, FEWEST_JOINED:] > max_gap
     beyond = tf.pad(tf.cumsum(as_float(jumps), 1), [[0, 0], [FEWEST_JOINED, 0]]) > 0
+    # A clump on a surface is no separate thing: the points around it reach as far as it.
+    reach = tf.reduce_max(tf.where(beyond, 0.0, distances), 1)
+    beyond &= distances > tf.gather(reach, indices)
+    beyond |= (distances > max_gap) & (tf.range(NEIGHBOURS) >= FEWEST_JOINED)
     beyond |= support.wire[:, None] & (tf.range(NEIGHBOURS) >= _ON_WIRE)
     return tf.where(beyond, indices[:, :1], indices)
 

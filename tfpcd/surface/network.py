@@ -81,7 +81,7 @@ class CellNetwork(keras.Model):
             features = _shape_features(own)
             if not is_first:
                 features += _agreement_features(own, guess, shown, hoods.scale)
-            geometry = tf.clip_by_value(tf.stack(features, -1), -_LARGEST_FEATURE, _LARGEST_FEATURE)
+            geometry = tf.clip_by_value(tf.stack(features), -_LARGEST_FEATURE, _LARGEST_FEATURE)
             context = tf.gather(told, own.indices) + asked[start:stop, None]
             state = tf.zeros_like(guess.state) if is_first else guess.state
             return stage(geometry, context, state, own.extent, guess.state)

@@ -17,9 +17,9 @@ from tfpcd.surface.vectors import as_float, squared_length
 _FIRST_SPRINGS, _LAST_SPRINGS = (4,), (6, 5)
 # In spacings of the output: how far a point moves to an anchor.
 _SNAP = 0.7
-# The expected error, in spacings of the support, up to which a projection is trusted, and how fast trust falls
+# The expected error, in spacings of the cells, up to which a projection is trusted, and how fast trust falls
 # beyond it. A point falls back only part of the way, since a full retreat would leave a hole.
-_SURE, _DOUBT, _FARTHEST_RETREAT = 0.08, 25.0, 0.7
+_SURE, _DOUBT, _FARTHEST_RETREAT = 0.07, 25.0, 0.7
 # The mean squared distance from a cell's surface to its point, in spacings, in an even scan.
 _EVEN_REACH = 0.2
 
@@ -68,7 +68,7 @@ def relax(
 
 
 def _retreat(surface: Surface, landed: Projection, owners: tf.Tensor) -> tf.Tensor:
-    """Where the cells are unsure, a point that lies far out in its cell falls back towards the cell's foot."""
+    """Where the cells are unsure, a point that lies far out in its cell falls back to the cell's foot."""
     feet, scale = surface.feet(), tf.gather(surface.scale, owners)
     reach = squared_length(as_float(surface.centres - feet)) + tf.reduce_sum(tf.square(surface.roots), [1, 2])
     # A cell beside a gap is large, so its points are rightly far from its foot.

@@ -66,7 +66,9 @@ def find_rings(points: tf.Tensor, sensor_is_known: tf.Tensor, search: Search) ->
         tf.asin(tf.clip_by_value(tf.linalg.matvec(as_float(sample), axes[:, 2]), -1, 1)),
     )
     step = median(tf.reduce_min(tf.where(level, apart, math.inf), 1) / tf.cos(elevation))
-    found = (share_on_rings(axes[:, 2]) > _SHARE_ON_RINGS) & (tf.math.reduce_std(elevation) > step)
+    found = (share_on_rings(axes[:, 2]) > _SHARE_ON_RINGS) & (
+        median(tf.abs(elevation - median(elevation))) > step
+    )
 
     log_range = as_float(tf.math.log(length(points) + 1e-300))
     slopes = tf.abs(tf.gather(log_range, near) - tf.gather(log_range, rows)[:, None]) / apart

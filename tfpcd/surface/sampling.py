@@ -18,7 +18,7 @@ from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.relaxing import Layout, relax, uncrowded
 from tfpcd.surface.search import Search
 from tfpcd.surface.surface import Links, Projection, Surface
-from tfpcd.surface.vectors import as_float, rows_where, squared_length
+from tfpcd.surface.vectors import as_float, out_of_frames, rows_where, squared_length
 
 # The most points that a typical cell gets at the first level, and the children of a point at later ones.
 _FIRST_LEVEL, _SPLIT = 6.5, 4
@@ -136,7 +136,7 @@ def _split(
 
     owners = tf.gather(parents.owners, parent)
     sharing = as_float(tf.math.bincount(parents.owners, minlength=tf.size(surface.area)))
-    offsets = tf.linalg.matvec(tf.gather(surface.roots, owners), pattern)
+    offsets = out_of_frames(pattern, tf.gather(surface.roots, owners))
     offsets *= tf.math.rsqrt(tf.gather(sharing, owners))[:, None]
     return parent, tf.gather(parents.landed.points, parent) + tf.cast(offsets, tf.float64)
 

@@ -9,21 +9,31 @@ import tensorflow as tf
 
 from tfpcd.ops.chunks import map_chunks
 from tfpcd.ops.tracing import traced
+from tfpcd.surface.layers import ERROR_FLOOR
 from tfpcd.surface.neighbourhoods import Neighbourhoods, link, neighbourhoods
-from tfpcd.surface.network import CellNetwork
+from tfpcd.surface.network import CellNetwork, Cells
 from tfpcd.surface.search import Search
 from tfpcd.surface.support import Support
-from tfpcd.surface.vectors import as_float, length, median, offsets_to, rows_where, squared_length
+from tfpcd.surface.vectors import (
+    as_float,
+    into_frames,
+    length,
+    median,
+    offsets_to,
+    out_of_frames,
+    rows_where,
+    squared_length,
+)
 
 VOTES = 4
 # A point is a stray if fewer than so many others count it as a neighbour.
 _FEWEST_LISTINGS = 2
 # So is one in a haze: a cloud as thick as this share of its length, and so many times sparser than nearby.
 _HAZE_THICKNESS, _HAZE_SPARSENESS = 0.3, 5
-# How far past its outermost neighbours a cell may reach, in widths of the neighbourhood. A line has no width.
-_OVERHANG = 0.1
-# It may also reach so many of its own standard deviations from its centre, which takes it into a gap.
+# A cell reaches so many of its standard deviations from its centre, which may take it into a gap.
 _OUTLINE = 3.0
+# But it ends between so many widths of its neighbourhood past the outermost neighbours. A line has no width.
+_LEAST_OVERHANG, _MOST_OVERHANG = 0.1, 1.0
 _LOG_AREA_RANGE = (-5, 3)
 _QUERIES_AT_ONCE = 4096
 
@@ -106,7 +116,7 @@ def read_surface(
     to_cloud = hoods.axes * hoods.scale[:, None, None]
     normals = tf.linalg.matvec(hoods.axes, cells.normal)
     height = tf.reduce_sum(cells.foot * cells.normal, 1) * hoods.scale
-    overhang, outline = _OVERHANG * hoods.extent[:, 1:2], _OUTLINE * length(cells.root)
+    low, high = _boxes(hoods, cells)
     loose = hoods.loose | _strays(hoods, indices)
     surface = Surface(
         points=support.points,
@@ -122,11 +132,22 @@ def read_surface(
         foot=cells.foot,
         tilt=cells.normal,
         extent=hoods.extent,
-        low=tf.minimum(tf.reduce_min(hoods.offsets, 1) - overhang, cells.mean - outline),
-        high=tf.maximum(tf.reduce_max(hoods.offsets, 1) + overhang, cells.mean + outline),
+        low=low,
+        high=high,
         condition=cells.condition,
     )
     return surface, Links(hoods.indices, hoods.joined)
+
+
+def _boxes(hoods: Neighbourhoods, cells: Cells) -> tuple[tf.Tensor, tf.Tensor]:
+    """The `[S, 3]` corners of the box that each cell stays in, so that a scan's borders stay."""
+    low, high = tf.reduce_min(hoods.offsets, 1), tf.reduce_max(hoods.offsets, 1)
+    outline, width = _OUTLINE * length(cells.root), hoods.extent[:, 1:2]
+    least, most = _LEAST_OVERHANG * width, _MOST_OVERHANG * width
+    return (
+        tf.clip_by_value(cells.mean - outline, low - most, low - least),
+        tf.clip_by_value(cells.mean + outline, high + least, high + most),
+    )
 
 
 def _strays(hoods: Neighbourhoods, indices: tf.Tensor) -> tf.Tensor:
@@ -181,21 +202,23 @@ def project(network: CellNetwork, surface: Surface, queries: tf.Tensor, cells: t
             )
         )
         offsets = -offsets_to(surface.points, cells[start:stop], queries[start:stop])
-        local = tf.reshape(offsets, [-1, 1, 3]) @ axes / scale[:, None, None]
-        landing = network.decoder.project(local, foot, tilt, extent, condition)
-        low, high = (tf.gather(corner, voters)[:, None] for corner in (surface.low, surface.high))
-        move = (tf.clip_by_value(local + landing.move, low, high) - local) * scale[:, None, None]
-        move, normal = tf.unstack(
-            tf.matmul(tf.concat([move, landing.normal], 1), axes, transpose_b=True), axis=1
+        local = into_frames(tf.reshape(offsets, [-1, 3]), axes) / scale[:, None]
+        landing = network.decoder.project(local[:, None], foot, tilt, extent, condition)
+        low, high = tf.gather(surface.low, voters), tf.gather(surface.high, voters)
+        move = (
+            out_of_frames(tf.clip_by_value(local + landing.move[:, 0], low, high) - local, axes)
+            * scale[:, None]
         )
+        normal = out_of_frames(landing.normal[:, 0], axes)
         errors = tf.exp(tf.minimum(tf.concat([landing.log_error, landing.log_angle], 1), 0))
+        errors = tf.nn.relu(errors - ERROR_FLOOR)
         error, angle = errors[:, 0] * scale, errors[:, 1]
         if votes == 1:
             return Projection(move, normal, error, angle)
 
         def vote(values: tf.Tensor, log_error: tf.Tensor) -> tf.Tensor:
             """A cell counts by its expected error, and less for a point that lies far outside it."""
-            trust = tf.nn.softmax(tf.reshape(-2 * log_error - squared_length(local), [-1, 1, votes]))
+            trust = tf.nn.softmax(tf.reshape(-2 * log_error[:, 0] - squared_length(local), [-1, 1, votes]))
             return (trust @ values)[:, 0]
 
         normal = tf.reshape(normal, [-1, votes, 3])

@@ -35,7 +35,7 @@ class Links(NamedTuple):
     joined: np.ndarray
 
 
-def right_pool_sizes(scan: Scan, rows: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def right_pool_sizes(scan: Scan, rows: np.ndarray) -> np.ndarray:
     """How many points to pool at the `rows`: enough to tame the noise, and to even out scan lines."""
     distances, near = nearest(scan.clean, scan.clean[rows], min(_AROUND, len(scan.clean)))
     on_surface = scan.kinds == Kind.SURFACE
@@ -45,7 +45,7 @@ def right_pool_sizes(scan: Scan, rows: np.ndarray, truth: np.ndarray) -> np.ndar
     area = np.pi * distances[:, -1] ** 2 / near.shape[1]
     sizes = scan.coherence * (noise / READABLE_NOISE) ** 2 / area
     if scan.in_lines:
-        cover, owner = (part[:, 0] for part in nearest(scan.clean, truth))
+        cover, owner = (part[:, 0] for part in nearest(scan.clean, scan.truth(4 * len(scan.points)).points))
         total, owned = (
             np.bincount(owner, weights, len(scan.clean))[near].sum(1) for weights in (cover, None)
         )

@@ -1,8 +1,15 @@
 """Small operations on many points, which the stages share."""
 
+import numpy as np
 import tensorflow as tf
 
 from tfpcd.ops import noise
+
+# Which row, and which column, each entry of a flattened 3 x 3 matrix is in.
+_IN_ROW, _IN_COLUMN = (
+    np.repeat(np.eye(3, dtype=np.float32), 3, 0),
+    np.tile(np.eye(3, dtype=np.float32), (3, 1)),
+)
 
 
 def offsets_to(points: tf.Tensor, indices: tf.Tensor, origins: tf.Tensor) -> tf.Tensor:
@@ -22,6 +29,16 @@ def squared_length(vectors: tf.Tensor) -> tf.Tensor:
 def length(vectors: tf.Tensor) -> tf.Tensor:
     """Along the last axis, of size 3."""
     return tf.sqrt(squared_length(vectors))
+
+
+def into_frames(vectors: tf.Tensor, axes: tf.Tensor) -> tf.Tensor:
+    """Each of `[M, 3]` vectors times its `[M, 3, 3]` matrix. A batch of tiny products is much slower."""
+    return ((vectors @ _IN_ROW.T) * tf.reshape(axes, [-1, 9])) @ _IN_COLUMN
+
+
+def out_of_frames(vectors: tf.Tensor, axes: tf.Tensor) -> tf.Tensor:
+    """`into_frames` with each matrix transposed."""
+    return ((vectors @ _IN_COLUMN.T) * tf.reshape(axes, [-1, 9])) @ _IN_ROW
 
 
 def as_float(values: tf.Tensor) -> tf.Tensor:
