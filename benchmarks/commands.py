@@ -34,6 +34,8 @@ COMMANDS = {
     "reconstruct": (200, "meshes", "reconstruct meshes{n} --model run --output {out}"),
     "reconstruct one": (200_000, "points", "reconstruct {n}.laz --model run --num_points {n} --output {out}"),
     "upsample": (20_000, "points", "upsample {n}.laz --ratio 4 --output {out}"),
+    "denoise": (20_000, "points", "denoise {n}.laz --output {out}"),
+    "normals": (20_000, "points", "normals {n}.laz --output {out}"),
     "compare": (200_000, "points", "compare {n}.laz {n}.ply"),
     "encode": (200, "meshes", "encode meshes{n} --model run --output {out}.npy --projector {out}"),
     "interpolate": (
@@ -66,6 +68,8 @@ CALLS = {
     "tfpcd.read_cloud": (200_000, "points", lambda n, out: tfpcd.read_cloud(f"{n}.laz")),
     "tfpcd.write_cloud": (200_000, "points", lambda n, out: tfpcd.write_cloud(f"{out}.laz", scan(n))),
     "tfpcd.upsample": (20_000, "points", lambda n, out: tfpcd.upsample(scan(n), 4)),
+    "tfpcd.denoise": (20_000, "points", lambda n, out: tfpcd.denoise(scan(n))),
+    "tfpcd.normals": (20_000, "points", lambda n, out: tfpcd.normals(scan(n))),
     "tfpcd.load": (None, "", lambda n, out: tfpcd.load("run")),
     "model.reconstruct": (200, "clouds", lambda n, out: model().reconstruct(clouds(n))),
     "model.encode": (200, "clouds", lambda n, out: model().encode(clouds(n))),
