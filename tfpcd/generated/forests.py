@@ -16,14 +16,14 @@ from tfpcd.geometry.sampling import face_normals, sample_surface
 
 def scan_forest(rng: Rng) -> Scan:
     """From the air: all returns, or only the plants', as in one class of a tile. Lengths are in metres."""
-    spacing, count = float(log_uniform(rng, 0.12, 1.3)), int(log_uniform(rng, 1500, 20_000))
+    spacing, count = float(log_uniform(rng, 0.2, 1.5)), int(log_uniform(rng, 1500, 20_000))
     ground = scenes.landscape(0.7 * spacing * count**0.5, rng).ground
-    radius, tallest = float(log_uniform(rng, 1, 5)), float(log_uniform(rng, 3, 30))
+    radius, tallest = float(log_uniform(rng, 1, 5)), float(log_uniform(rng, 2.5, 30))
     trees = int(rng.uniform(0.1, 0.5) * surface_area(ground) / radius**2) + 1
     stems = sample_surface(ground, trees, rng)[0][:, :2]
     radii, heights = radius * rng.uniform(0.5, 1.5, trees), tallest * rng.uniform(0.3, 1, trees)
-    pointedness, depth, shrubs = rng.uniform(1, 3), rng.uniform(0.1, 0.6), float(log_uniform(rng, 0.1, 1.5))
-    ground_share, shrub_share = rng.choice([0, rng.uniform(0.05, 0.5)]), rng.uniform(0, 0.4)
+    pointedness, depth, shrubs = rng.uniform(1, 3), rng.uniform(0.1, 1), float(log_uniform(rng, 0.1, 1.5))
+    ground_share, shrub_share = rng.choice([0, 0, rng.uniform(0.05, 0.5)]), rng.uniform(0, 0.6)
 
     def returns(wanted: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Points, the ground's face below each, and which lie on it."""
@@ -42,6 +42,10 @@ def scan_forest(rng: Rng) -> Scan:
         return Truth(returns(wanted)[0], np.full(wanted, 2 * surface_area(ground) / wanted))
 
     clean, faces, on_ground = returns(count)
+    if rng.random() < 0.6:  # Scan lines. The plants' points may move to them, as they lie on no surface.
+        gap = spacing * rng.uniform(0.8, 2.5)
+        lines = np.round(clean[:, 0] / gap) + rng.normal(0, rng.uniform(0.02, 0.2), count)
+        clean[:, 0] = np.where(on_ground, clean[:, 0], gap * lines)
     points = clean + on_ground[:, None] * [0, 0, 1] * rng.normal(0, rng.uniform(0, 0.1) * spacing, (count, 1))
     kinds = np.where(on_ground, Kind.SURFACE, Kind.LOOSE)
     return Scan(points, clean, face_normals(ground, faces), kinds, ground, truth)

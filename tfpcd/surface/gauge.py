@@ -17,7 +17,7 @@ from tfpcd.ops.eigen import principal_axes
 from tfpcd.ops.tracing import traced
 from tfpcd.surface.options import NEIGHBOURS
 from tfpcd.surface.search import Search
-from tfpcd.surface.vectors import draws, length, offsets_to, rows_where, weighted_moments
+from tfpcd.surface.vectors import draws, length, median, offsets_to, rows_where, weighted_moments
 
 FEATURES, PROBE_NEIGHBOURS = 64, 12
 # Points are pooled until the noise is this share of the pools' spacing.
@@ -127,6 +127,7 @@ def pool_sizes(
     """
     probes = probe(points, search)
     log_size, wire = gauge(probes.features, probes.neighbours)
+    log_size = median(tf.gather(log_size, probes.neighbours))  # One probe alone cannot pool a detail away.
     sizes = tf.where(tf.math.is_nan(noise), tf.exp(log_size), _sizes_for(noise, probes.radii))
     owners = search(tf.gather(points, probes.rows), points, 1)[:, 0]
     return tf.gather(sizes, owners), tf.gather(wire > 0, owners)
