@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from plain_scans import lidar_frame, sphere, with_noise
 
+from tfpcd.geometry.neighbours import nearest
 from tfpcd.metrics import cloud_distances
 
 DECODERS = ["mlp", "noise_append", "noise_add", "noise_learn", "anchor"]
@@ -60,6 +62,22 @@ def test_the_upsampler_gives_pythons_surface_at_map_coordinates(exported, serve,
     for row, seed in enumerate([1, 2, 3]):
         wanted = model.upsample(points[row], 333, seed).points
         assert cloud_distances(output[row], wanted).mean() < 0.02  # The points lie about 0.4 apart.
+
+
+@pytest.mark.parametrize("kind", ["noisy", "rings"])
+def test_the_upsampler_reads_a_sensors_scan_as_python_does(kind, exported, serve):
+    model, folder = exported("upsampler")
+    scan = with_noise(sphere(3000), 0.07) if kind == "noisy" else lidar_frame(12, 250)
+    scan = np.concatenate([scan, scan[:3], [[3.4e38, 0, 0]]])
+    dense = serve(folder, points=scan[None], num_points=[2 * len(scan)], seed=[0])["output_points"][0]
+    wanted = model.upsample(scan, 2 * len(scan)).points
+    spacing = np.median(nearest(wanted, wanted, 2)[0][:, 1])
+    assert np.median(cloud_distances(dense, wanted)) < 0.7 * spacing and (dense[:, 0] > 1e38).sum() == 1
+
+    answer, clean = serve(folder, "denoise", points=scan[None]), model.denoise(scan)
+    assert np.median(np.linalg.norm(answer["output_points"][0] - clean.points, axis=1)) < 0.01 * spacing
+    assert (answer["outlier"][0] == clean.attributes["outlier"]).mean() > 0.995 and answer["outlier"][0, -1]
+    assert answer["noise"][0] == pytest.approx(clean.metadata["noise"], rel=0.05)
 
 
 def with_value(points, value):

@@ -9,7 +9,7 @@ import tfpcd
 from tfpcd.geometry.neighbours import nearest
 from tfpcd.metrics import cloud_distances
 
-GROUND, PLANTS, LOW_NOISE = 2, 3, 7
+GROUND, PLANTS, LOW_NOISE, WATER = 2, 3, 7, 9
 
 
 def classified(*parts):
@@ -52,6 +52,16 @@ def test_no_class_lands_on_anothers_surface():
     )
     assert is_ground.sum() == 4 * len(ground)
     assert np.abs(heights[is_ground]).max() < 0.1 and heights[~is_ground].min() > 0.1
+
+
+def test_a_class_that_is_scattered_among_the_others_passes_through():
+    ground = terrain(60)
+    puddles = np.random.default_rng(0).choice(ground, 25, replace=False) + [0.3, 0.3, 0]
+    scan = classified((GROUND, ground), (WATER, puddles))
+    dense = tfpcd.upsample(scan, 4)
+    np.testing.assert_array_equal(dense.points[dense.attributes["classification"] == WATER], puddles)
+    normals = tfpcd.normals(scan)
+    assert np.sum(normals[-25:] * normals[nearest(ground, puddles)[1][:, 0]], 1).min() > 0.999
 
 
 def test_chosen_classes_are_densified_and_the_others_pass_through():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tfpcd.geometry.cloud import Cloud
+from tfpcd.geometry.neighbours import nearest
 from tfpcd.io.attributes import has_group
 from tfpcd.surface import stages, tiles
 from tfpcd.surface.backends import IN_PYTHON
@@ -55,6 +56,11 @@ def with_normals(network: CellNetwork, intake: Intake, advance: Advance) -> Clou
     cloud, facing = intake.cloud, Facing(intake)
     found = _examine(network, intake, facing, advance)
     facing.turn(found.normals, intake.points[: len(cloud)], found.cells, np.arange(len(cloud)))
+    # A point that shapes no surface takes the normal of the nearest that does. Its error stays the largest.
+    read = np.flatnonzero(found.cells >= 0)
+    if len(intake.untouched) and len(read):
+        closest = nearest(intake.points[read], intake.points[intake.untouched])[1][:, 0]
+        found.normals[intake.untouched] = found.normals[read[closest]]
     normals = intake.frame.directions_from_metric(found.normals).astype(np.float32)
     added = {"normal": normals, "normal_error": np.degrees(np.arcsin(found.angle.clip(0, 1)))}
     return Cloud(cloud.points, cloud.attributes | added, dict(cloud.metadata))

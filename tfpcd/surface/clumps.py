@@ -5,7 +5,7 @@ import tensorflow as tf
 from tfpcd.ops.tracing import traced
 from tfpcd.surface.options import NEIGHBOURS
 from tfpcd.surface.search import Search
-from tfpcd.surface.vectors import as_float, length, offsets_to, rows_where
+from tfpcd.surface.vectors import as_float, length, offsets_to, rows_where, sample_rows
 
 # A clump ends where the next neighbour is so many times as far as the last. A smaller jump may be the end of
 # a small object, which keeps its shape.
@@ -17,7 +17,7 @@ _SAMPLE, _WORTHWHILE = 512, 0.01
 def one_of_each_clump(points: tf.Tensor, search: Search) -> tf.Tensor:
     """The rows of `[N, 3]` distinct points that stay."""
     every = tf.range(tf.shape(points)[0])
-    sampled = _follows(points, every[:: tf.size(every) // _SAMPLE + 1], search)
+    sampled = _follows(points, sample_rows(points, _SAMPLE), search)
     rows = tf.cond(
         tf.reduce_mean(as_float(sampled)) > _WORTHWHILE,
         lambda: rows_where(~_follows(points, every, search)),

@@ -12,6 +12,7 @@ from tfpcd.geometry.cloud import Cloud
 from tfpcd.geometry.metric import MetricFrame, metric_frame
 from tfpcd.surface.backends import IN_PYTHON
 from tfpcd.surface.options import NEIGHBOURS, Hints, check_input_count, classes_of
+from tfpcd.surface.scattered import scattered
 from tfpcd.surface.stages import Known
 from tfpcd.surface.usable import Usable, usable_points
 
@@ -80,6 +81,8 @@ def take_in(cloud: Cloud, hints: Hints, by_class: bool = True) -> Intake:
     frame = metric_frame(cloud)
     points = frame.to_metric(whole.points)
     shaping = hints.chosen_rows(whole) & ~_flagged(whole, hints)
+    if by_class and (classes := classes_of(whole)) is not None:
+        shaping &= ~scattered(points, classes)
 
     groups, untouched, most = [], ~shaping, 0
     for rows in _split(np.flatnonzero(shaping), classes_of(whole) if by_class else None):

@@ -8,7 +8,7 @@ import tensorflow as tf
 from tfpcd.ops.eigen import principal_axes
 from tfpcd.ops.tracing import traced
 from tfpcd.surface.search import Search
-from tfpcd.surface.vectors import as_float, length, median, offsets_to
+from tfpcd.surface.vectors import as_float, length, median, offsets_to, sample_rows
 
 # A frame has between so many points. More are a merged survey, and a few could lie on rings by chance.
 FEWEST_POINTS, MOST_POINTS = 500, 2_000_000
@@ -36,7 +36,7 @@ class Rings(NamedTuple):
 
 def surrounds(points: tf.Tensor, sensor: tf.Tensor) -> tf.Tensor:
     """Whether `[N, 3]` points fill a wide enough view from the `sensor` to be a frame. It is quick."""
-    sample = tf.math.l2_normalize(points[:: tf.shape(points)[0] // _SAMPLE + 1] - sensor, 1)
+    sample = tf.math.l2_normalize(tf.gather(points, sample_rows(points, _SAMPLE)) - sensor, 1)
     # Directions that fill an angle evenly have a mean of this length.
     return tf.norm(tf.reduce_mean(sample, 0)) < math.sin(_NARROWEST_VIEW / 2) / (_NARROWEST_VIEW / 2)
 
@@ -45,7 +45,7 @@ def surrounds(points: tf.Tensor, sensor: tf.Tensor) -> tf.Tensor:
 def find_rings(points: tf.Tensor, sensor_is_known: tf.Tensor, search: Search) -> Rings:
     """Looks at `[N, 3]` float64 points from the origin."""
     directions = tf.math.l2_normalize(points, 1, epsilon=1e-300)
-    rows = tf.range(0, tf.shape(points)[0], tf.shape(points)[0] // _SAMPLE + 1)
+    rows = sample_rows(points, _SAMPLE)
     sample = tf.gather(directions, rows)
     near = search(directions, sample, _AROUND + 1)[:, 1:]
     tangents = offsets_to(directions, near, sample)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tfpcd.surface.backends import Backend
-from tfpcd.surface.vectors import median, rows_where
+from tfpcd.surface.vectors import median, rows_where, sample_rows
 
 # The frame comes from about so many points, and from medians, so that no-data values do not sway it.
 _SAMPLE = 2048
@@ -50,11 +50,11 @@ class Usable(NamedTuple):
 def usable_points(points: tf.Tensor, backend: Backend) -> Usable:
     """Of `[N, 3]` finite float64 points, at least one."""
     firsts, copy_of = backend.distinct(points)
-    sample = tf.gather(points, firsts[:: tf.size(firsts) // _SAMPLE + 1])
+    points = tf.gather(points, firsts)
+    sample = tf.gather(points, sample_rows(points, _SAMPLE))
     origin = median(tf.transpose(sample))
     frame = Frame(origin, median(tf.reduce_max(tf.abs(sample - origin), 1)))
 
-    points = tf.gather(points, firsts)
     unit = frame.into(points)
     within = tf.reduce_all((tf.abs(unit) < _FARTHEST) & (tf.abs(points) < _LARGEST), 1)
     kept = rows_where(within)

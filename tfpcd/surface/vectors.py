@@ -50,6 +50,12 @@ def rows_where(condition: tf.Tensor) -> tf.Tensor:
     return tf.cast(tf.where(condition)[:, 0], tf.int32)
 
 
+def sample_rows(points: tf.Tensor, most: int) -> tf.Tensor:
+    """At most so many rows of `points`, at equal steps."""
+    total = tf.shape(points)[0]
+    return tf.range(0, total, total // most + 1)
+
+
 def draws(count: tf.Tensor) -> tf.Tensor:
     """`[count]` fixed random numbers between 0 and 1."""
     return noise.uniform(tf.constant([0]), tf.range(count), 1)[0, :, 0]
