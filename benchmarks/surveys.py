@@ -3,7 +3,7 @@
 python benchmarks/surveys.py seams            # generated ground, in four tiles
 python benchmarks/surveys.py seams SCAN.laz   # an aerial scan cut in four, against its uncut self
 python benchmarks/surveys.py memory
-python benchmarks/surveys.py workers          # needs the extra `dask`
+python benchmarks/surveys.py workers [SIDE]   # 16 tiles of SIDE x SIDE points; needs the extra `dask`
 """
 
 import resource
@@ -134,11 +134,11 @@ def memory(folder):
         print(f"{across**2} tiles of 10,000 points: peak {peak:.0f} MB", flush=True)
 
 
-def workers(folder):
+def workers(folder, side=200):
     """Every process has done a small survey before it is timed, so none is still loading the model."""
     from distributed import Client, LocalCluster
 
-    small, survey = write_survey(folder / "small", 2, side=30), write_survey(folder / "in", 4, side=200)
+    small, survey = write_survey(folder / "small", 2, side=30), write_survey(folder / "in", 4, int(side))
     on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, threads_per_worker=1, **on_loopback) as cluster, Client(cluster) as client:
 
