@@ -59,6 +59,25 @@ def test_edges_stay_sharp():
     assert distances(on_edge, mesh).mean() < 0.1 * spacing
 
 
+def test_strays_leave_no_islands():
+    strays = RNG(1).uniform(-3, 3, (40, 3))
+    clump = RNG(2).normal(0, 0.05, (6, 3)) + [2, 0, 0]
+    mesh = tfpcd.mesh(np.concatenate([scan_of(BALL), strays, clump, [[3e38, 0, 0]]]))
+    assert solid_of(mesh).is_volume
+    np.testing.assert_allclose(np.linalg.norm(mesh.vertices, axis=1), 1, atol=0.05)
+
+
+def test_an_open_scan_keeps_its_border_and_window_and_is_cheap_where_flat():
+    points = sheet(60)
+    points = points[np.linalg.norm(points[:, :2] - 0.5, axis=1) > 0.2]
+    mesh = tfpcd.mesh(points)
+    assert solid_of(mesh).euler_number == 0
+    assert face_areas(mesh).sum() == pytest.approx(1 - np.pi * 0.2**2, rel=0.05)
+    assert np.abs(mesh.vertices[:, 2]).max() < 2e-4 and (solid_of(mesh).face_normals[:, 2] > 0.9).all()
+    assert len(mesh.faces) < len(points) / 2
+    assert solid_of(tfpcd.mesh(points, max_gap=0.5)).euler_number == 1
+
+
 def test_a_step_in_density_is_no_border():
     dense, sparse = sheet(50), sheet(8) + [1, 0, 0]
     mesh = tfpcd.mesh(np.concatenate([dense, sparse]))
@@ -96,6 +115,15 @@ def test_a_pattern_on_a_flat_wall_keeps_its_colours():
     assert red_area == pytest.approx(np.pi * 0.15**2, rel=0.2)
 
 
+def test_classes_choose_the_points_and_map_coordinates_keep_their_millimetres():
+    ground, corner = 4 * sheet(30), np.array([5e5, 4e6, 900.123])
+    classes = np.repeat([2, 5], len(ground))
+    scan = tfpcd.Cloud(np.concatenate([ground, ground + [0, 0, 9]]) + corner, {"classification": classes})
+    np.testing.assert_allclose(tfpcd.mesh(scan, classes=[2]).vertices[:, 2], corner[2], rtol=0, atol=1e-3)
+    with pytest.raises(tfpcd.UserError, match="too few points of those classes"):
+        tfpcd.mesh(scan, classes=[6])
+
+
 def test_tiles_that_lend_each_other_a_margin_meet():
     points = sheet()
     points[:, 2] = 0.1 * np.sin(4 * points[:, 0])
@@ -120,6 +148,7 @@ def test_the_unit_does_not_matter(scale):
         (np.linspace([0, 0, 0], [1, 2, 3], 200), {}, "surface"),
         (sheet(10), {"spacing": 0}, "spacing must be a positive"),
         (sheet(10), {"spacing": 1e-6}, "over 20,000,000 faces"),
+        (np.concatenate([sheet(30), sheet(30) + 1e6]), {}, "Cut it into parts"),
     ],
 )
 def test_what_cannot_be_meshed_is_refused(points, options, message):

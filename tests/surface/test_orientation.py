@@ -80,3 +80,14 @@ def test_a_known_sensor_decides():
 @pytest.mark.parametrize("count", [1, 2, 5, 30])
 def test_a_few_cells_on_a_floor_face_up(count):
     assert share_right(*land(lambda flat: 0 * flat[:, 0], count), 4) == 1
+
+
+def test_a_rod_a_few_cells_around_faces_out_and_a_bore_faces_in():
+    rod, bore = Manifold.cylinder(2, 0.04, 0.04, 16), Manifold.cylinder(3, 0.07, 0.07, 16, center=True)
+    points, normals, area = sampled(BALL + rod - bore.rotate((90, 0, 0)).translate((0.4, 0, 0)), 3000)
+    each = np.full(len(points), area / len(points))
+    is_right = (
+        orient(points, np.where(normals[:, :1] < 0, -normals, normals), each, each**0.5) * normals
+    ).sum(1) > 0
+    inner = np.linalg.norm(points, axis=1) < 0.95
+    assert is_right[points[:, 2] > 1.05].mean() > 0.95 and is_right[inner].mean() > 0.95

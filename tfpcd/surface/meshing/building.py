@@ -79,26 +79,25 @@ def _rough_mesh(
     """A manifold mesh with the surface's pieces, handles and borders, within a fraction of a leaf of it."""
     cells, tree = surface.cells, Tree(surface.cells.feet, NEIGHBOURS)
     sizes = leaf_sizes(cells, tree, paint.shades(cells.feet) if paint else None)
-    usual_leaf, slack = _LEAF_PER_EDGE * (edge_length or 1), 0.0
+    usual_leaf = _LEAF_PER_EDGE * (edge_length or 1)
     if edge_length is not None:
         _check_face_count(surface, edge_length)
         sizes = np.maximum(np.minimum(sizes, ONE_CELL * cells.spacing), _ROUNDING * usual_leaf)
-        slack = max(edge_length - 1, 0) / 2
 
     # On a grid that is coarser than the scan, each cell speaks for a whole leaf.
     widened = cells._replace(spacing=np.maximum(cells.spacing, edge_length or 0))
-    mesh = contour(Field(widened, tree, sizes), usual_leaf)
+    mesh = contour(Field(widened, tree, sizes), usual_leaf, snug=closed)
     _check_not_empty(mesh, edge_length)
     mesh = solids.mended(mesh)
     if not closed:
-        mesh = trimming.open_up(mesh, cells, tree, max_gap, slack)
+        mesh = trimming.open_up(mesh, cells, tree, max_gap, edge_length)
     _check_not_empty(mesh, edge_length)
     return trimming.drop_islands(mesh, cells, tree)
 
 
 def _merged(mesh: Mesh, surface: LocalSurface, paint: Paint | None) -> Mesh:
     """The mesh with few triangles where it is flat and of one colour."""
-    shades = paint.shades(mesh.vertices)[mesh.faces[:, 0]] if paint else np.zeros(len(mesh.faces), np.int32)
+    shades = paint.face_shades(mesh) if paint else np.zeros(len(mesh.faces), np.int32)
     return solids.simplified(
         mesh, _MERGING * float(np.quantile(surface.cells.tolerance, _FINE_CELLS)), shades
     )

@@ -10,8 +10,8 @@ import numpy as np
 from tfpcd.geometry.neighbours import Tree
 
 NEIGHBOURS = 6
-# A mesh may stray from the surface by this share of the spacing, or by this share of the noise.
-_SHARE_OF_SPACING, _SHARE_OF_NOISE = 0.008, 0.08
+# A mesh may stray from the surface by this share of the noise, within these shares of the spacing.
+_SHARE_OF_NOISE, _STRICTEST, _LOOSEST = 0.35, 0.008, 0.025
 # The limits of a leaf of the grid, in spacings. It is finest in a wall that is thinner than the spacing.
 _FINEST_IN_WALL, _FINEST, _COARSEST = 0.37, 0.75, 5.0
 # A leaf of so many spacings gives about as many vertices as there are cells.
@@ -33,7 +33,7 @@ class Cells(NamedTuple):
 
 
 def tolerance_for(spacing: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    return np.maximum(_SHARE_OF_SPACING * spacing, _SHARE_OF_NOISE * noise)
+    return np.clip(_SHARE_OF_NOISE * noise, _STRICTEST * spacing, _LOOSEST * spacing)
 
 
 def leaf_sizes(cells: Cells, tree: Tree, shades: np.ndarray | None) -> np.ndarray:

@@ -1,10 +1,11 @@
 """The colours of a mesh.
 
-Shapes: N measured points, Q places.
+Shapes: N measured points, Q places, F faces.
 """
 
 import numpy as np
 
+from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import Tree
 from tfpcd.surface.blending import BLEND_NEIGHBOURS, blend
 
@@ -28,3 +29,8 @@ class Paint:
         """`(Q,)` labels, which are equal for colours that are nearly so."""
         steps = np.nan_to_num(self.colours(places)) / self._brightest * _STEPS
         return steps.clip(0, _STEPS - 1).astype(np.int32) @ _STEPS ** np.arange(3, dtype=np.int32)
+
+    def face_shades(self, mesh: Mesh) -> np.ndarray:
+        """`(F,)` labels. A face that lies between two shades has another label than those within either."""
+        corners = self.shades(mesh.vertices)[mesh.faces.T]
+        return corners.min(0) * _STEPS**3 + corners.max(0)

@@ -14,6 +14,7 @@ from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.surface.meshing.cells import ONE_CELL
 from tfpcd.surface.meshing.field import Field
+from tfpcd.surface.meshing.hull import beyond_hull
 from tfpcd.surface.meshing.marching import march
 from tfpcd.surface.meshing.octree import DEEPEST, Octree, grow_octree
 
@@ -25,14 +26,19 @@ _NEAR = 0.75
 # A node may hold a border if it lies so many spacings beside the cells.
 _AT_BORDER = 1.0
 # A leaf that is this sure keeps its height. The others lean on their neighbours, the more the less sure.
-_SURE = 0.9
+_SURE, _UNSURE = 0.9, 0.1
 _ITERATIONS = 60
+# In leaves: how far a snug surface may pass the hull, and how far behind the cells that hull reaches.
+_PADDING, _BACK = 0.5, 1.5
 # No vertex comes nearer to a leaf's centre than about this share of its size, so no triangle is without area.
 _LEAST_HEIGHT = 0.03
 
 
-def contour(field: Field, usual_leaf: float) -> Mesh:
-    """The field's closed surface, on a grid whose leaves are `usual_leaf` times a power of two."""
+def contour(field: Field, usual_leaf: float, snug: bool) -> Mesh:
+    """The field's closed surface, on a grid whose leaves are `usual_leaf` times a power of two.
+
+    If `snug`, what closes an open scan stays within its convex hull.
+    """
     low, high = field.feet.min(0), field.feet.max(0)
     width = _ROOM * ((high - low).max() + 4 * field.widest_spacing)
     depth = np.ceil(np.log2(width / usual_leaf))
@@ -44,9 +50,11 @@ def contour(field: Field, usual_leaf: float) -> Mesh:
     side = usual_leaf * 2**depth
     origin = (low + high - side) / 2
     octree = grow_octree(lambda centres, size: _measure(field, origin + side * centres, side * size))
-    heights = _filled(octree)
+    heights, centres = _filled(octree), origin + side * octree.centres
+    if snug:
+        heights = _within_hull(heights, octree.values[:, 1], centres, side * octree.sizes, field, usual_leaf)
     heights = np.copysign(np.maximum(np.abs(heights), _LEAST_HEIGHT), heights) * octree.sizes
-    return march(origin + side * octree.centres, heights, octree.cubes)
+    return march(centres, heights, octree.cubes)
 
 
 def _measure(field: Field, centres: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray]:
@@ -75,3 +83,20 @@ def _filled(octree: Octree) -> np.ndarray:
     pull = hold * heights[free] + touching @ np.where(sureness < _SURE, 0, heights)
     heights[free] = cg(system, pull, rtol=1e-4, maxiter=_ITERATIONS, M=sparse.diags_array(1 / diagonal))[0]
     return heights
+
+
+def _within_hull(
+    heights: np.ndarray,
+    sureness: np.ndarray,
+    centres: np.ndarray,
+    sizes: np.ndarray,
+    field: Field,
+    leaf: float,
+) -> np.ndarray:
+    """The `(L,)` heights with all that lies beyond the scan's convex hull as outside."""
+    # A flat scan gets a back, far enough behind it for a layer of leaves to lie between the two.
+    backs = field.feet - _BACK * np.maximum(field.leaf_sizes, leaf)[:, None] * field.normals
+    beyond = (beyond_hull(centres, np.concatenate([field.feet, backs])) - _PADDING * leaf) / sizes
+    # Where the hull cuts through what was filled in, the leaves on both sides measure to it.
+    is_cut = (heights < 0) & (beyond > -_BACK) & (sureness < _UNSURE)
+    return np.where(is_cut, beyond, np.maximum(heights, beyond))

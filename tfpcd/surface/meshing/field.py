@@ -13,7 +13,7 @@ from tfpcd.geometry.neighbours import Tree
 from tfpcd.surface.meshing.cells import Cells
 
 # In spacings: a disc's radius, the distance over which discs blend, and how far beside and above a disc it
-# is believed.
+# is believed. Where the surface is flat enough for large leaves, the last is in leaves.
 _DISC, _BLEND, _REACH_BESIDE, _REACH_ABOVE = 0.5, 0.8, 1.0, 4.0
 _CHUNK = 8192
 
@@ -43,7 +43,7 @@ class Field:
 
     def __init__(self, cells: Cells, tree: Tree, leaf_sizes: np.ndarray) -> None:
         self.feet, self.leaf_sizes, self._tree = cells.feet, leaf_sizes, tree
-        self._normals, self._spacing = cells.normals.astype(np.float32), cells.spacing.astype(np.float32)
+        self.normals, self._spacing = cells.normals.astype(np.float32), cells.spacing.astype(np.float32)
         self.widest_spacing = float(cells.spacing.max())
 
     def read(self, places: np.ndarray) -> Reading:
@@ -55,7 +55,7 @@ class Field:
         near = near.T  # NumPy sums `(K, Q)` arrays over K several times faster.
         spacing = self._spacing.take(near).mean(0)
         offsets = (places - self.feet.take(near, 0)).astype(np.float32)
-        heights = np.einsum("kqd,kqd->kq", offsets, self._normals.take(near, 0)) / spacing
+        heights = np.einsum("kqd,kqd->kq", offsets, self.normals.take(near, 0)) / spacing
         distances = distances.T.astype(np.float32, order="C") / spacing
         besides = np.maximum(np.sqrt(np.maximum(distances**2 - heights**2, 0)) - _DISC, 0)
 
@@ -65,8 +65,9 @@ class Field:
         weights /= weights.sum(0)
         height, beside = (weights * heights).sum(0), (weights * besides).sum(0)
         agreement = np.abs(height) / np.maximum((weights * np.abs(heights)).sum(0), 1e-30)
-        sureness = agreement * np.exp(-np.square(beside / _REACH_BESIDE) - least / _REACH_ABOVE**2)
         leaf_size = self.leaf_sizes.take(near).min(0)
+        reach_above = _REACH_ABOVE * np.maximum(leaf_size / spacing, 1)
+        sureness = agreement * np.exp(-np.square(beside / _REACH_BESIDE) - least / reach_above**2)
         return Reading(
             height * spacing, sureness, np.sqrt(least) * spacing, besides.min(0), spacing, leaf_size
         )

@@ -24,8 +24,8 @@ from tfpcd.surface.meshing.triangles import (
 )
 
 _RELAXING_STEPS = (0.7, 0.7)
-# Steps towards and away from the neighbours in turn, which smooth and do not shrink (Taubin 1995).
-_FAIRING_STEPS = (0.6, -0.62) * 12
+# A few steps towards the neighbours, then steps towards and away in turn, which do not shrink (Taubin 1995).
+_FAIRING_STEPS = (0.6,) * 6 + (0.6, -0.62) * 10
 # An edge is split if its middle strays by so many tolerances, unless it is shorter than so many spacings.
 _SAG, _SHORTEST = 2.0, 0.3
 # With a wanted length, an edge is split if it is so many times as long.
@@ -113,9 +113,8 @@ def fit(mesh: Mesh, land: Land, edge_length: float | None) -> Mesh:
         draft, _ = _divide(draft, target, _sagging(draft, target), land)
     else:
         for _ in range(int(np.log2(length(draft.edge_vectors()).max() / edge_length)) + 1):
-            scanned = target.trust[draft.edges.ends].any(1)
             too_long = length(draft.edge_vectors()) > _TOO_LONG * edge_length
-            draft, target = _divide(draft, target, scanned & too_long, land)
+            draft, target = _divide(draft, target, too_long, land)
     draft.move(_where_planes_meet(draft.mesh, land))
     return draft.mesh
 
@@ -129,15 +128,14 @@ def _sagging(draft: _Draft, target: Target) -> np.ndarray:
 
 
 def _divide(draft: _Draft, target: Target, chosen: np.ndarray, land: Land) -> tuple[_Draft, Target]:
-    """Splits the `(E,)` chosen edges, and lands the new vertices. The `target` grows with the vertices."""
+    """Splits the `(E,)` chosen edges, but for those in holes. The `target` grows with the vertices."""
+    chosen = chosen & (target.trust[draft.edges.ends.T] > 0).all(0)
     if not chosen.any():
         return draft, target
     old, divided = draft.mesh.vertices, _Draft(split_edges(draft.mesh, draft.edges, chosen))
     first, second = vertex_normals(draft.mesh).take(draft.edges.ends[chosen].T, 0)
     lift = _towards_crease(draft.edge_vectors()[chosen], first, second)
-    scanned = target.trust[draft.edges.ends[chosen]].min(1, keepdims=True)
-    # In a hole nothing lands the new vertex, so it goes on the arc, which is half as high as the crease.
-    new = land(divided.mesh.vertices[len(old) :] + lift * (1 + scanned) / 2)
+    new = land(divided.mesh.vertices[len(old) :] + lift)
     divided.move(np.concatenate([old, new.points]))
     return divided, Target(*map(np.concatenate, zip(target, new, strict=True)))
 

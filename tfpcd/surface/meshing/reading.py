@@ -10,6 +10,7 @@ from tfpcd.surface.meshing.cells import NEIGHBOURS, Cells, tolerance_for
 from tfpcd.surface.meshing.fitting import Target
 from tfpcd.surface.meshing.triangles import dot, length
 from tfpcd.surface.orientation import orient
+from tfpcd.surface.orientation.patches import link_cells
 from tfpcd.surface.whole import WholeSurface
 
 # No query moves by more spacings than this, so that it does not jump to another sheet.
@@ -18,6 +19,8 @@ _LONGEST_MOVE = 0.8
 _TRUSTED, _UNTRUSTED = 1.5, 2.4
 # The mean cosine between the normals and the directions from the middle, under which a scan is of a room.
 _FROM_INSIDE = -0.5
+# Cells are a haze if they are so many times as sparse as the usual one, and less smooth than this.
+_SPARSE, _SMOOTH = 3.0, 0.88
 _CHUNK = 1 << 18
 
 
@@ -33,6 +36,7 @@ class LocalSurface:
 
     def __init__(self, surface: WholeSurface) -> None:
         firm = ~surface.loose
+        firm[firm] = ~_in_haze(surface.feet[firm], surface.normals[firm], surface.spacing[firm])
         if np.count_nonzero(firm) < NEIGHBOURS:
             raise UserError("Its points lie on lines or apart from each other, and span no surface.")
         self._surface = surface
@@ -68,3 +72,11 @@ class LocalSurface:
         share = trust * np.minimum(1, _LONGEST_MOVE * spacing / length(move))
         normals = landed.normals.astype(np.float64)
         return Target(queries + share[:, None] * move, normals, trust, spacing, self._tolerance[landed.cell])
+
+
+def _in_haze(feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+    """Which cells are strays that only have other strays around them, and so do not stand out as loose."""
+    haze = spacing > _SPARSE * np.median(spacing) if len(spacing) else np.zeros(0, bool)
+    if np.count_nonzero(haze) > NEIGHBOURS:
+        haze[haze] = link_cells(feet[haze], normals[haze], spacing[haze]).smoothness < _SMOOTH
+    return haze

@@ -4,10 +4,10 @@ import numpy as np
 from manifold3d import Manifold, Mesh64
 
 from tfpcd.geometry.cloud import Mesh
-from tfpcd.surface.meshing.triangles import find_edges, keep_faces, pieces
+from tfpcd.surface.meshing.triangles import find_edges, keep_faces, vertex_normals
 
-# The direction in which a lid rises. No usual border runs along it, which would give faces without area.
-_ASKEW = np.array([0.41, 0.53, 0.74])
+# A lid stands so many tolerances off its border, so that it does not count as flat with the mesh.
+_LID_DEPTH = 30
 
 
 def mended(mesh: Mesh) -> Mesh:
@@ -22,7 +22,7 @@ def simplified(mesh: Mesh, tolerance: float, labels: np.ndarray) -> Mesh:
     meshes, so each border gets a lid with a label of its own.
     """
     order, lid = np.argsort(labels, kind="stable"), labels.max() + 1
-    closed = _with_lids(Mesh(mesh.vertices, mesh.faces[order]))
+    closed = _with_lids(Mesh(mesh.vertices, mesh.faces[order]), _LID_DEPTH * tolerance)
     labels = np.append(labels[order], np.full(len(closed.faces) - len(order), lid))
     runs, starts = np.unique(labels, return_index=True)
     run_index = 3 * np.append(starts, len(labels)).astype(np.uint64)
@@ -32,17 +32,36 @@ def simplified(mesh: Mesh, tolerance: float, labels: np.ndarray) -> Mesh:
     return keep_faces(_mesh_of(result), labels != lid)
 
 
-def _with_lids(mesh: Mesh) -> Mesh:
-    """Appends a fan of faces to each border."""
+def _with_lids(mesh: Mesh, depth: float) -> Mesh:
+    """Appends a skirt to each border, which stands on it at a right angle, and closes the skirt's hem."""
     edges = find_edges(mesh)
-    border = edges.ends[edges.on_border]
-    if not len(border):
+    starts, stops = edges.ends[edges.on_border].T
+    if not len(starts):
         return mesh
-    piece = pieces(border, len(mesh.vertices))[border[:, 0]]
-    _, firsts, loops = np.unique(piece, return_index=True, return_inverse=True)
-    tips = mesh.vertices[border[firsts, 0]] + np.ptp(mesh.vertices, axis=0).max() * _ASKEW
-    lids = np.column_stack([border[:, ::-1], len(mesh.vertices) + loops])
-    return Mesh(np.concatenate([mesh.vertices, tips]), np.concatenate([mesh.faces, lids]))
+    hem_of = np.empty(len(mesh.vertices), np.int64)
+    hem_of[starts] = np.arange(len(starts))
+    hem = mesh.vertices[starts] - depth * vertex_normals(mesh)[starts]
+    below_starts, below_stops = len(mesh.vertices) + hem_of[starts], len(mesh.vertices) + hem_of[stops]
+    skirt = [np.stack([stops, starts, below_starts], 1), np.stack([stops, below_starts, below_stops], 1)]
+    faces = np.concatenate([mesh.faces, *skirt, len(mesh.vertices) + _ears(hem_of[stops])])
+    return Mesh(np.concatenate([mesh.vertices, hem]), faces)
+
+
+def _ears(following: np.ndarray) -> np.ndarray:
+    """Faces that close loops, given the vertex `following` each. A fan would take quadratic time to merge."""
+    rng, following, faces = np.random.default_rng(0), following.copy(), []
+    left = np.arange(len(following))
+    lots = np.empty(len(following))
+    while len(left := left[following[following[left]] != left]):
+        # A vertex is cut off if it draws a higher lot than both its neighbours.
+        lots[left] = rng.random(len(left))
+        middle = following[left]
+        after = following[middle]
+        wins = lots[middle] > np.maximum(lots[left], lots[after])
+        faces.append(np.stack([after, middle, left], 1)[wins])
+        following[left[wins]] = after[wins]
+        left = np.setdiff1d(left, middle[wins], assume_unique=True)
+    return np.concatenate(faces)
 
 
 def _arrays(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:

@@ -1,17 +1,17 @@
 """Cutting a closed contour back to what was scanned.
 
-Shapes: V vertices.
+Shapes: V vertices, E edges.
 """
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import Tree
 from tfpcd.geometry.sampling import face_areas
-from tfpcd.surface.meshing.cells import Cells
-from tfpcd.surface.meshing.triangles import clip, find_edges, keep_faces, pieces, split_edges
+from tfpcd.surface.meshing.cells import ONE_CELL, Cells
+from tfpcd.surface.meshing.triangles import Edges, clip, find_edges, keep_faces, length, pieces, split_edges
 
 # An opening has a place so many spacings from every cell. A million random points leave no such gap.
 _OPENING = 2.4
@@ -19,11 +19,21 @@ _OPENING = 2.4
 _BORDER = 0.8
 # An island has less area than so many cells.
 _ISLAND = 12
-# The edges across a seam are halved so often, so that the meshes on its two sides follow one line.
-_SEAM_SPLITS = 4
+# A rough contour passes the surface within this share of its edges' length.
+_SLACK = 0.5
+# Edges are halved up to so often along a border, and along a seam, which two meshes must follow alike.
+_BORDER_SPLITS, _SEAM_SPLITS = 2, 4
 
 
-def open_up(mesh: Mesh, cells: Cells, tree: Tree, max_gap: float | None, slack: float) -> Mesh:
+class _Gaps(NamedTuple):
+    """For `(V,)` places: the spacings to the cells, whether that makes an opening, and the finest detail."""
+
+    gaps: np.ndarray
+    is_open: np.ndarray
+    detail: np.ndarray
+
+
+def open_up(mesh: Mesh, cells: Cells, tree: Tree, max_gap: float | None, edge_length: float | None) -> Mesh:
     """Removes the parts that span windows and borders. Smaller gaps between the cells stay covered.
 
     Args:
@@ -31,20 +41,50 @@ def open_up(mesh: Mesh, cells: Cells, tree: Tree, max_gap: float | None, slack: 
         cells: Those that it passes near.
         tree: Their feet.
         max_gap: The width from which a gap is an opening. By default that follows the spacing.
-        slack: How far a coarse contour may pass from the cells where there is no gap.
+        edge_length: That of the contour's edges, if it was asked for.
     """
-    distances, owners = (found[:, 0] for found in tree.nearest(mesh.vertices, 1))
-    distances = np.maximum(distances - slack, 0)
-    gaps = distances / cells.spacing[owners]
-    wide = gaps > _BORDER
-    gaps[wide] = np.minimum(gaps[wide], _gaps_to_sparse_cells(mesh.vertices[wide], cells))
-    is_open = gaps > _OPENING if max_gap is None else distances > max_gap / 2
-    if not is_open.any():
+    # A contour that is coarser than the scan passes the cells at a distance even where there is no gap.
+    slack = _SLACK * (edge_length or 0)
+
+    def measure(places: np.ndarray) -> _Gaps:
+        distances, owners = (found[:, 0] for found in tree.nearest(places, 1))
+        spacing = cells.spacing[owners]
+        gaps = np.maximum(distances - np.maximum(slack - _SLACK * spacing, 0), 0) / spacing
+        wide = gaps > _BORDER
+        gaps[wide] = np.minimum(gaps[wide], _gaps_to_sparse_cells(places[wide], cells))
+        is_open = gaps > _OPENING if max_gap is None else distances > max_gap / 2
+        return _Gaps(gaps, is_open, np.maximum(spacing, edge_length or 0))
+
+    found = measure(mesh.vertices)
+    if not found.is_open.any():
         return mesh
     edges = find_edges(mesh)
-    regions = pieces(edges.ends[(gaps > _BORDER)[edges.ends].all(1)], len(gaps))
-    in_opening = np.isin(regions, regions[is_open])
-    return clip(mesh, edges, np.where(in_opening, gaps, np.minimum(gaps, _BORDER)) - _BORDER, least_share=0.2)
+    excess = _excess(edges, found)
+    for _ in range(_BORDER_SPLITS):  # A large triangle cannot follow a border.
+        starts, stops = mesh.vertices.take(edges.ends.T, 0)
+        too_long = length(stops - starts) > ONE_CELL * found.detail[edges.ends[:, 0]]
+        if not (chosen := too_long & _of_crossed_faces(mesh, edges, excess)).any():
+            break
+        mesh = split_edges(mesh, edges, chosen)
+        found = _Gaps(*map(np.concatenate, zip(found, measure(mesh.vertices[len(excess) :]), strict=True)))
+        edges = find_edges(mesh)
+        excess = _excess(edges, found)
+    return clip(mesh, edges, excess, least_share=0.2)
+
+
+def _excess(edges: Edges, found: _Gaps) -> np.ndarray:
+    """`(V,)`, positive in the openings. Each reaches from its open vertices to the border around them."""
+    regions = pieces(edges.ends[(found.gaps > _BORDER)[edges.ends].all(1)], len(found.gaps))
+    in_opening = np.isin(regions, regions[found.is_open])
+    return np.where(in_opening, found.gaps, np.minimum(found.gaps, _BORDER)) - _BORDER
+
+
+def _of_crossed_faces(mesh: Mesh, edges: Edges, excess: np.ndarray) -> np.ndarray:
+    """`(E,)`: the edges of the faces within which the `(V,)` excess changes its sign."""
+    beyond = (excess > 0)[mesh.faces.T]
+    chosen = np.zeros(len(edges.ends), bool)
+    chosen[edges.of_faces[beyond.any(0) & ~beyond.all(0)]] = True
+    return chosen
 
 
 def _gaps_to_sparse_cells(places: np.ndarray, cells: Cells) -> np.ndarray:
@@ -72,18 +112,15 @@ def drop_islands(mesh: Mesh, cells: Cells, tree: Tree) -> Mesh:
 
 def without_margin(mesh: Mesh, own: np.ndarray, margin: np.ndarray) -> Mesh:
     """The part that is nearer to a tile's `own` points than to those of its `margin`."""
-    excess_of = _nearer_to(Tree(own), Tree(margin))
+    own_tree, margin_tree = Tree(own), Tree(margin)
+
+    def excess_of(places: np.ndarray) -> np.ndarray:
+        return (own_tree.nearest(places)[0] - margin_tree.nearest(places)[0])[:, 0]
+
     excess, edges = excess_of(mesh.vertices), find_edges(mesh)
     for _ in range(_SEAM_SPLITS):
-        on_seam = np.ptp(np.sign(excess)[mesh.faces], axis=1) > 0
-        chosen = np.zeros(len(edges.ends), bool)
-        chosen[edges.of_faces[on_seam]] = True
-        if not chosen.any():
+        if not (chosen := _of_crossed_faces(mesh, edges, excess)).any():
             break
         mesh = split_edges(mesh, edges, chosen)
         excess, edges = np.append(excess, excess_of(mesh.vertices[len(excess) :])), find_edges(mesh)
     return clip(mesh, edges, excess, least_share=0.01)
-
-
-def _nearer_to(own: Tree, margin: Tree) -> Callable[[np.ndarray], np.ndarray]:
-    return lambda places: (own.nearest(places)[0] - margin.nearest(places)[0])[:, 0]
