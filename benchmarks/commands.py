@@ -36,6 +36,7 @@ COMMANDS = {
     "upsample": (20_000, "points", "upsample {n}.laz --ratio 4 --output {out}"),
     "denoise": (20_000, "points", "denoise {n}.laz --output {out}"),
     "normals": (20_000, "points", "normals {n}.laz --output {out}"),
+    "mesh": (20_000, "points", "mesh {n}.laz --output {out}.ply"),
     "compare": (200_000, "points", "compare {n}.laz {n}.ply"),
     "encode": (200, "meshes", "encode meshes{n} --model run --output {out}.npy --projector {out}"),
     "interpolate": (
@@ -70,6 +71,7 @@ CALLS = {
     "tfpcd.upsample": (20_000, "points", lambda n, out: tfpcd.upsample(scan(n), 4)),
     "tfpcd.denoise": (20_000, "points", lambda n, out: tfpcd.denoise(scan(n))),
     "tfpcd.normals": (20_000, "points", lambda n, out: tfpcd.normals(scan(n))),
+    "tfpcd.mesh": (20_000, "points", lambda n, out: tfpcd.mesh(scan(n))),
     "tfpcd.load": (None, "", lambda n, out: tfpcd.load("run")),
     "model.reconstruct": (200, "clouds", lambda n, out: model().reconstruct(clouds(n))),
     "model.encode": (200, "clouds", lambda n, out: model().encode(clouds(n))),

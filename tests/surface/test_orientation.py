@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.sampling import face_normals, sample_surface
 from tfpcd.surface.orientation import orient
+from tfpcd.surface.orientation.plaques import find_plaques
 
 
 def sampled(solid, count=4000):
@@ -91,3 +92,11 @@ def test_a_rod_a_few_cells_around_faces_out_and_a_bore_faces_in():
     ).sum(1) > 0
     inner = np.linalg.norm(points, axis=1) < 0.95
     assert is_right[points[:, 2] > 1.05].mean() > 0.95 and is_right[inner].mean() > 0.95
+
+
+def test_a_large_scan_merges_its_flat_cells_and_keeps_a_thin_plate_apart():
+    points, normals, area = sampled(Manifold.cube((1, 1, 0.012)) + BALL.scale((0.2, 0.2, 0.2)), 40_000)
+    assert share_right(points, normals, area) > 0.985
+    points, normals, area = sampled(BALL, 40_000)
+    plaques = find_plaques(points / (area / len(points)) ** 0.5, normals, np.ones(len(points)))
+    assert len(plaques.cells) < len(points) / 5

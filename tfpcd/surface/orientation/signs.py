@@ -5,8 +5,8 @@ Shapes: S cells.
 
 import numpy as np
 
-from tfpcd.geometry.neighbours import spatial_order
 from tfpcd.surface.orientation.patches import Level, build_levels, hand_down, link_cells, sum_by
+from tfpcd.surface.orientation.plaques import find_plaques
 from tfpcd.surface.orientation.winding import (
     MOST_PATCHES,
     Dipoles,
@@ -29,6 +29,8 @@ _SKY_VOTES, _FOLIAGE_VOTES = 8.0, 100.0
 _THIN, _MOST_THIN_CELLS, _THIN_VOTES = 0.08, 2000, 25.0
 # The width of the columns whose highest cell is under the open sky, in spacings.
 _COLUMN = 2.0
+# A scan with so many cells has enough of them across its parts to merge those that lie flat.
+_MANY_CELLS = 30_000
 
 
 def orient(
@@ -55,16 +57,24 @@ def orient(
     elif len(feet) < 2:
         signs = normals[:, 2]
     else:
-        # Neighbours that lie together in memory are several times faster to work on.
-        order, unit = spatial_order(feet), float(np.median(spacing))
-        area = np.maximum(area[order].astype(np.float64) / unit**2, 1e-12)
-        signs = np.empty(len(feet))
-        signs[order] = _signs((feet[order] - feet[0]) / unit, normals[order], area, spacing[order] / unit)
+        unit = float(np.median(spacing))
+        area = np.maximum(area.astype(np.float64) / unit**2, 1e-12)
+        cells = (feet - feet[0]) / unit, normals, area, spacing / unit
+        signs = _signs(*cells) if len(feet) < _MANY_CELLS else _signs_by_plaques(*cells)
     return np.where(signs[:, None] < 0, -normals, normals)
 
 
+def _signs_by_plaques(
+    feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray
+) -> np.ndarray:
+    """`_signs`, several times faster on a smooth scan."""
+    cells, owners, signs = find_plaques(feet, normals, spacing)
+    spacing = spacing[cells] * np.sqrt(np.bincount(owners))
+    return signs * _signs(feet[cells], normals[cells], sum_by(owners, area), spacing)[owners]
+
+
 def _signs(feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray) -> np.ndarray:
-    """The `(S,)` signs of cells whose median spacing is 1."""
+    """The `(S,)` signs of cells whose usual spacing is 1."""
     links, smoothness, convexity = link_cells(feet, normals, spacing)
     levels = build_levels(links)
     cells = Dipoles(feet, area[:, None] * normals, area, area / (2 * np.pi))
