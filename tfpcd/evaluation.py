@@ -15,6 +15,7 @@ from tfpcd.runs.folder import Run
 from tfpcd.surface.trained import TrainedUpsampler
 from tfpcd.task import Baseline, Scoring, Trained
 from tfpcd.tasks import load_as, task_for
+from tfpcd.training.scores import score_run
 
 
 def examples_for(run: Run, overrides: Mapping[str, Any] | None = None) -> Any:
@@ -42,12 +43,13 @@ def _roster_of(run: Run, path: str | None) -> Roster | None:
     if run.roster.exists():
         return Roster.load(run.roster)
     own_path = run.config.data.path
-    for place in dict.fromkeys([own_path, path]):
+    # A model from plain Keras has no fingerprint, and nothing is known of its data.
+    for place in dict.fromkeys([own_path, path]) if run.fingerprint else ():
         with suppress(UserError):
             examples = task_for(load_config(run.config, {"data.path": place})).examples()
             if examples.fingerprint == run.fingerprint or own_path is None:
                 return examples.roster()
-    if path == own_path and Path(str(path)).exists():
+    if path and path == own_path and Path(path).exists():
         raise UserError(
             f"{path} has changed since {run.path} was trained, and that run does not record which shapes it "
             "trained on. Give --data.path the data as it was, or shapes that the run has never seen."
@@ -72,7 +74,7 @@ def evaluate_split(
         raise UserError(
             f"The run has no {split} shapes. Give other shapes with --data.path and --data.{split}_fraction."
         )
-    return model.evaluate(examples, shapes, options)
+    return score_run(model, examples, shapes, options)
 
 
 def baseline_methods() -> dict[str, Baseline]:

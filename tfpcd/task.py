@@ -20,6 +20,7 @@ from tfpcd.errors import UserError
 from tfpcd.runs.checkpoint import Progress, assign, read_checkpoint
 from tfpcd.runs.folder import Run
 from tfpcd.runs.migration import Format2Weight, is_format_2, name_arrays
+from tfpcd.runs.parts import changed_part
 from tfpcd.weights import named_weights
 
 if TYPE_CHECKING:
@@ -59,7 +60,9 @@ class Examples(Protocol):
 class Parts:
     """The user's own code, which stands in for parts of the config's model."""
 
+    encoder: keras.layers.Layer | None = None
     decoder: keras.layers.Layer | None = None
+    loss: Callable[..., Any] | None = None
 
     def given(self) -> dict[str, Any]:
         """The parts that are not None, by name."""
@@ -156,6 +159,10 @@ class Task(ABC):
         """What a new run records beside its config, as JSON. It comes back as `Run.facts`."""
         return {}
 
+    def part_records(self, network: keras.Model, training: bool) -> dict[str, Any]:
+        """What `tfpcd.probing` finds of the user's parts. Without `training`, only what use needs."""
+        return {}
+
     def previews(self, network: keras.Model, examples: Any) -> Callable[[int], None] | None:
         """A function of the step that writes TensorBoard summaries of its own after each validation."""
         return None
@@ -176,16 +183,21 @@ class Task(ABC):
         """The trained model of `run`."""
         network = self.network(run.channels)
         self.restore(run, network)
+        given = self.part_records(network, training=False)
+        recorded = {role: record for role, record in run.parts.items() if role in given}
+        if change := changed_part(recorded, given, run.config.train.mixed_precision):
+            raise UserError(f"{run.path} {change}.")
         return self.trained_class(run, network)
 
     def restore(self, run: Run, network: keras.Model, optimizer: Mapping[str, Any] | None = None) -> Progress:
-        """Gives `network`, and the `optimizer` variables if there are any, a run's checkpointed values."""
+        """Gives `network` a run's best weights or, to train on, its latest and the `optimizer` its state."""
         checkpoint = read_checkpoint(run.checkpoint)
         if is_format_2(checkpoint):
             checkpoint = name_arrays(
                 checkpoint, run, self.format_2_weights(network), self.added_weights(network), optimizer
             )
-        assign(named_weights(network), checkpoint.weights, run.checkpoint)
+        weights = checkpoint.weights if optimizer else checkpoint.kept_weights
+        assign(named_weights(network), weights, run.checkpoint)
         if optimizer:
             assign(optimizer, checkpoint.optimizer, run.checkpoint)
         return checkpoint.progress

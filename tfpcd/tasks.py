@@ -1,12 +1,16 @@
 """The table of models, and loading a run for use."""
 
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
+import keras
+
+from tfpcd.autoencoder.from_keras import read_keras_file, trained_form
 from tfpcd.autoencoder.task import AutoEncoderTask
 from tfpcd.config import Config
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
-from tfpcd.layers import Decoder
+from tfpcd.importing import import_part
 from tfpcd.runs.folder import open_run
 from tfpcd.surface.task import SurfaceTask
 from tfpcd.task import Parts, Task, Trained
@@ -22,18 +26,28 @@ def task_for(config: Config, parts: Parts | None = None) -> Task:
     return TASKS[config.model.kind](config, parts)
 
 
-def load(run: PathLike, decoder: Decoder | None = None) -> Trained:
-    """The model of a run folder, at its last checkpoint. No code in the folder is executed.
+def load(run: PathLike | keras.Model, decoder: Any = None, *, encoder: Any = None) -> Trained:
+    """A trained model, with the weights that validated best. No code in a run's folder is executed.
 
     Args:
-        run: The folder, or "pretrained" for the shipped upsampler.
-        decoder: An instance of your own decoder, for a run that was trained with one.
+        run: A run folder, or "pretrained" for the shipped upsampler. It may also be an auto-encoder that you
+            trained with plain Keras, or its `.keras` file.
+        decoder: For a run that was trained with your own decoder, an instance of it or its import path.
+        encoder: Likewise, your own encoder.
+
+    Raises:
+        UserError: The run is damaged, or a part is missing or is not the one that it was trained with.
     """
+    if isinstance(run, keras.Model):
+        return trained_form(run)
+    parts = Parts(import_part(encoder, "encoder"), import_part(decoder, "decoder"))
+    if Path(run).suffix == ".keras" and Path(run).is_file():
+        return read_keras_file(Path(run), list(parts.given().values()))
     opened = open_run(run)
-    return task_for(opened.config, Parts(decoder=decoder)).load(opened)
+    return task_for(opened.config, parts).load(opened)
 
 
-def load_as(kind: type[T], run: PathLike | Trained) -> T:
+def load_as(kind: type[T], run: PathLike | Trained | keras.Model) -> T:
     """`load`, for a command that needs one `kind` of model. A model that is loaded already passes through."""
     model = run if isinstance(run, Trained) else load(run)
     if not isinstance(model, kind):

@@ -23,14 +23,18 @@ def named_weights(network: keras.layers.Layer) -> dict[str, keras.Variable]:
     return {names[id(weight)].removeprefix("/"): weight for weight in network.weights}
 
 
+def all_layers(network: keras.layers.Layer) -> list[keras.layers.Layer]:
+    """The network and every layer in it, each once."""
+    return list(network._flatten_layers())  # Keras has no public way to reach those of a plain layer.
+
+
 def muon_weights(network: keras.layers.Layer) -> list[keras.Variable]:
     """The hidden matrices: every trainable matrix but those that its layer lists in `adam_weights`.
 
     Muon orthogonalises each update, which suits neither embeddings nor output layers (Jordan et al.,
     "Muon: An optimizer for hidden layers in neural networks", 2024).
     """
-    layers = [item for _, item in _walk(network, "", set()) if isinstance(item, keras.layers.Layer)]
-    for_adam = {id(weight) for layer in layers for weight in getattr(layer, "adam_weights", ())}
+    for_adam = {id(weight) for layer in all_layers(network) for weight in getattr(layer, "adam_weights", ())}
     return [weight for weight in network.trainable_weights if weight.ndim == 2 and id(weight) not in for_adam]
 
 

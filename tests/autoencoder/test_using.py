@@ -67,3 +67,9 @@ def test_reconstruct_writes_the_models_points(model, tiny_run, tmp_path, capsys)
     assert main(list(map(str, words))) == 0
     np.testing.assert_allclose(np.load(target), model.reconstruct(POINTS[0], 99, 4), atol=1e-5)
     assert main(list(map(str, words))) == 1 and "exists already" in capsys.readouterr().err
+
+
+def test_the_clouds_of_a_batch_may_have_unequal_sizes(model):
+    clouds = [POINTS[0], POINTS[1, :9]]
+    alone = [model.reconstruct(cloud, 7, seed) for seed, cloud in enumerate(clouds)]
+    np.testing.assert_allclose(model.reconstruct(clouds, 7, [0, 1]), alone, atol=1e-5)

@@ -76,6 +76,7 @@ def test_tables_show_chamfer_times_a_thousand(run):
         ("train --config demo --data.path nowhere", "nowhere"),
         ("train --config upsampler --data.jitter 0.5", "data.jitter would have no effect"),
         ("train --config demo --model.cells.width 8", "model.cells.width would have no effect"),
+        ("train --config demo --data.crop_fraction 1", "data.crop_fraction would have no effect"),
         ("evaluate pretrained --emd", "--emd does not apply"),
         ("evaluate nowhere", "nowhere is not a run folder"),
         ("upsample ball.xyz --output out.ply", "either ratio or num_points"),

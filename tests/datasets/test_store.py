@@ -37,7 +37,7 @@ def test_threads_and_copies_read_the_same():
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("tfpcd-dataset.json", lambda data: data.replace(b'"version": 1', b'"version": 2'), "Upgrade tfpcd"),
+        ("tfpcd-dataset.json", lambda data: data.replace(b'"version": 1', b'"version": 3'), "Upgrade tfpcd"),
         ("tfpcd-dataset.json", lambda data: data[:-20], "damaged.*not a valid index"),
         ("tfpcd-dataset.json", lambda data: b"[]", "damaged.*not a valid index"),
         ("tfpcd-dataset.json", lambda data: data.replace(b"[32,", b"[33,"), "damaged.*fingerprint"),

@@ -21,7 +21,7 @@ def run(tiny_run, tmp_path):
 
 def rewrite_checkpoint(run, **changes):
     with np.load(run / "checkpoint.npz") as file:
-        arrays = dict(file)
+        arrays = {name: file[name] for name in file if not name.startswith("best/")}
     np.savez(run / "checkpoint.npz", **arrays | changes)
 
 

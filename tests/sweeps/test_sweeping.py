@@ -54,7 +54,8 @@ def test_a_trained_run_gets_the_pictures_and_evaluations_that_it_lacks(
         result = api.sweep(config, output=tmp_path / "out")
     assert calls == ["evaluate", "evaluate", "noise", "evaluate"]
     assert {"examples_1.png", "noise_1.png"} <= set(result["files"])
-    assert "| 100.00 | 100.00 |" in (tmp_path / "out" / "report" / "report.md").read_text()
+    text = (tmp_path / "out" / "report" / "report.md").read_text()
+    assert "| 100.00 | 100.00 |" in text and f"tfpcd sweep --config={config}" in text
 
 
 def test_sigterm_stops_the_sweep_and_its_run(write_sweep, tmp_path):

@@ -1,19 +1,15 @@
-import json
 import shutil
 
-import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
-import tfpcd
 from tfpcd import UserError
 from tfpcd.api import prepare, train
 from tfpcd.config import TrainConfig, load_config
 from tfpcd.datasets import load_dataset
-from tfpcd.layers import Decoder
-from tfpcd.ops import noise
+from tfpcd.runs.checkpoint import read_checkpoint
 from tfpcd.tasks import task_for
 from tfpcd.training.optimizers import learning_rate
 from tfpcd.training.session import training_session
@@ -71,12 +67,14 @@ def test_nothing_else_is_ever_overwritten(tiny_run, tiny_settings, tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_init_from_starts_a_new_run_from_the_old_weights(tiny_run, tiny_settings, tmp_path, stored):
+def test_init_from_starts_a_new_run_from_the_old_weights(tiny_run, tiny_settings, tmp_path):
     config = load_config(tiny_settings, {"init_from": tiny_run, "seed": 5})
     with training_session(task_for(config), tmp_path / "new") as trainer:
         assert trainer.progress.step == 0 and trainer.optimizer_state["iteration"].numpy() == 0
         for name, weight in trainer.weights.items():
-            np.testing.assert_array_equal(weight.numpy(), stored(tiny_run)[1][f"weights/{name}"])
+            np.testing.assert_array_equal(
+                weight.numpy(), read_checkpoint(tiny_run / "checkpoint.npz").kept_weights[name]
+            )
     for change, message in (
         ({"model.encoder.latent": 9}, "another shape"),
         ({"init_from": "gone"}, "not exist"),
@@ -94,28 +92,3 @@ def test_damage_found_in_mid_epoch_is_told_plainly(fit, tmp_path):
     points[split.train] = 0
     with pytest.raises(UserError, match=r"^The prepared dataset .* fails its checksum"):
         fit(tmp_path / "run", {"data.path": tmp_path / "data"})
-
-
-class Folding(Decoder):
-    def build(self, input_shape):
-        self.hidden, self.out = keras.layers.Dense(64, "relu"), keras.layers.Dense(3)
-
-    def points(self, code, seed, indices, training=False):
-        square = noise.uniform(seed, indices, 2)
-        latent = tf.repeat(code[:, None], tf.size(indices), axis=1)
-        return self.out(self.hidden(tf.concat([latent, square], -1)))
-
-
-def test_a_decoder_of_ones_own_trains_exports_and_loads(tiny_settings, tmp_path, stored):
-    results = train(tiny_settings, {"output": tmp_path}, decoder=Folding())
-    history = stored(tmp_path)[0]["history"]
-    assert history[-1]["train_loss"] < 0.7 * history[0]["train_loss"]
-    assert json.loads((tmp_path / "results.json").read_text())["parameters"] == 152 + 11 * 64 + 65 * 3
-
-    points = np.random.default_rng(0).random((1, 20, 3), np.float32)
-    model = tfpcd.load(tmp_path, decoder=Folding())
-    encode_and_decode = tf.saved_model.load(results["saved_model"]).signatures["serving_default"]
-    served = encode_and_decode(points=points, num_points=[32], seed=[0])["output_points"]
-    np.testing.assert_allclose(served, model.reconstruct(points), atol=1e-5)
-    with pytest.raises(UserError, match="a run holds no code"):
-        tfpcd.load(tmp_path)

@@ -35,6 +35,7 @@ def evaluate(
     Returns:
         Each score's mean over the shapes, and under `classes` the same for each class. `std_chamfer` is the
         standard deviation over shapes. With baselines, `methods` has a row for each and for the run.
+        A run that started from another's weights also gets their `starting_chamfer`, and a `verdict`.
     """
     from tfpcd.metrics import check_radius
 

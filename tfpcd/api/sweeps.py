@@ -1,9 +1,11 @@
 """`sweep` and `report`."""
 
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from tfpcd.config import flatten
 from tfpcd.errors import UserError
 from tfpcd.files import check_folder
 
@@ -36,7 +38,7 @@ def sweep(
         UserError: A run failed. That is raised at the end, after the others and their report.
     """
     from tfpcd.sweeps.grids import expand, load_sweep
-    from tfpcd.sweeps.sweeping import is_trained, run_sweep
+    from tfpcd.sweeps.sweeping import as_flags, is_trained, run_sweep
 
     changes = {key: value for key, value in (("seeds", seeds), ("grid", grid)) if value is not None}
     plan = load_sweep(config, short, changes)
@@ -48,7 +50,8 @@ def sweep(
             for trial in trials
         ]
         return {"runs": rows, "count": len(rows), "output": str(folder)}
-    errors = run_sweep(plan, trials, folder)
+    options = {"config": config, **({"short": True} if short else {}), **changes, **flatten(overrides or {})}
+    errors = run_sweep(plan, trials, folder, shlex.join(["tfpcd", "sweep", *as_flags(options)]))
     result = report([str(folder)], overwrite=True)
     if errors:
         name, cause = next(iter(errors.items()))

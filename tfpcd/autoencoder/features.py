@@ -33,7 +33,7 @@ def feature_facts(dataset: Dataset) -> dict[str, Any]:
     if dataset.channels == first:
         return {}
     shapes = np.unique(np.linspace(0, len(dataset) - 1, _SHAPES_MEASURED).astype(int))
-    values = np.concatenate([dataset.cloud(index)[:, first:] for index in shapes])
+    values = np.concatenate([dataset.input(index)[:, first:] for index in shapes])
     is_unit = np.abs(np.linalg.norm(values[:, :3], axis=1) - 1) < 0.01
     # Pure colours and one-hot labels have unit length too, but are never negative.
     are_normals = values.shape[1] >= 3 and is_unit.mean() > 0.95 and values[:, :3].min() < 0

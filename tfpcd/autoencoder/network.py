@@ -1,15 +1,17 @@
 """An encoder and a decoder of whole shapes, working in the unit frame of their input."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from tfpcd.errors import UserError
 from tfpcd.layers import Decoder
 from tfpcd.losses import chamfer_distance
 from tfpcd.ops import noise
 from tfpcd.ops.chunks import map_chunks
+from tfpcd.ops.padding import fill_padding, mean_over_points, padded
 
 # The encoder sees at most this many points of a cloud, and this many at a time.
 MAX_ENCODED_POINTS = 16384
@@ -17,15 +19,18 @@ MAX_ENCODED_POINTS = 16384
 _VALUES_AT_ONCE = 2**21
 
 
-def to_unit_frame(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+def to_unit_frame(points: tf.Tensor, lengths: Any = None) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Centres `[B, N, C]` points on their mean and scales them into the unit sphere.
+
+    With `[B]` `lengths`, only each cloud's first so many points count.
 
     Returns:
         The float32 points with their other channels as they were, and the float64 `[B, 3]` centre and
         `[B]` scale.
     """
+    points, mask = fill_padding(tf.convert_to_tensor(points), lengths)
     xyz = tf.cast(points[..., :3], tf.float64)
-    center = tf.reduce_mean(xyz, 1)
+    center = mean_over_points(xyz, mask)
     xyz -= center[:, None]
     scale = tf.sqrt(tf.reduce_max(tf.reduce_sum(xyz * xyz, -1), 1))
     unit = tf.cast(tf.math.divide_no_nan(xyz, scale[:, None, None]), tf.float32)
@@ -41,36 +46,71 @@ def from_unit_frame(points: tf.Tensor, center: tf.Tensor, scale: tf.Tensor) -> t
 class AutoEncoder(keras.Model):
     """`[B, N, C]` points to `[B, M, 3]` points in the same frame.
 
-    `call` is differentiable. `encode` and `decode` are for inference: they work in chunks, without XLA.
+    `call` is differentiable, and takes clouds of unequal sizes as ragged points or with `[B]` `lengths`.
+    `encode` and `decode` are for inference: they work in chunks, without XLA.
+
+    Args:
+        encoder: From points to a `[B, L]` latent.
+        decoder: From that latent to points.
+        normalise: Whether the two work in the unit frame of each input, or on the points as they come.
     """
 
-    def __init__(self, encoder: keras.layers.Layer, decoder: Decoder, **kwargs: Any) -> None:
+    def __init__(
+        self, encoder: keras.layers.Layer, decoder: Decoder, normalise: bool = True, **kwargs: Any
+    ) -> None:
         super().__init__(**{**kwargs, "autocast": False})
-        self.encoder, self.decoder = encoder, decoder
+        self.encoder, self.decoder, self.normalise = encoder, decoder, normalise
+        # What `score` lowers: from the targets and the outputs to `[B]` losses.
+        self.objective: Callable[[tf.Tensor, tf.Tensor], tf.Tensor] = chamfer_distance
 
     def build(self, input_shape: Sequence[Any]) -> None:
         self.channels = input_shape[-1]
         latent = self.encoder(keras.KerasTensor((None, None, self.channels)))
+        shape = getattr(latent, "shape", "several tensors")
+        if len(shape) != 2 or not shape[-1]:
+            raise UserError(f"The encoder must give one [B, L] latent with a fixed L, not {shape}.")
         self.latent_size = latent.shape[-1]
         self.decoder(latent)
 
     def call(
-        self, points: tf.Tensor, num_points: Any = None, seed: Any = None, training: bool = False
+        self,
+        points: Any,
+        num_points: Any = None,
+        seed: Any = None,
+        training: bool = False,
+        lengths: Any = None,
     ) -> tf.Tensor:
-        unit, center, scale = to_unit_frame(points)
-        latent = self.encoder(unit, training=training)
+        points, lengths = padded(points, lengths)
+        unit, center, scale = self.to_frame(points, lengths)
+        sizes = {} if lengths is None else {"lengths": lengths}  # An encoder need not know the argument.
+        latent = self.encoder(unit, training=training, **sizes)
         decoded = self.decoder(latent, num_points=num_points, seed=seed, training=training)
         return tf.cast(from_unit_frame(decoded, center, scale), tf.float32)
 
+    def to_frame(self, points: tf.Tensor, lengths: Any = None) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The points as the encoder takes them, and the centre and scale that lead back."""
+        if self.normalise:
+            return to_unit_frame(points, lengths)
+        count = tf.shape(points)[0]
+        return tf.cast(points, tf.float32), tf.zeros([count, 3], tf.float64), tf.ones([count], tf.float64)
+
     def score(self, batch: Mapping[str, tf.Tensor], training: bool) -> dict[str, tf.Tensor]:
-        """The `[B]` loss of a batch of `input`, `target` and `seed`."""
+        """The `[B]` losses of a batch of `input`, `target` and `seed`.
+
+        What layers gave to `add_loss`, and their regularisers, count as in Keras: once for the batch's mean.
+        """
         target = batch["target"]
         output = self(batch["input"], num_points=target.shape[1], seed=batch["seed"], training=training)
-        return {"loss": chamfer_distance(output, target)}
+        distance = self.objective(target, output)
+        terms = [tf.reduce_sum(tf.cast(term, tf.float32)) for term in self.losses]
+        if not terms:
+            return {"loss": distance}
+        added = tf.fill(tf.shape(distance), tf.add_n(terms))
+        return {"loss": distance + added, "added_loss": added}
 
     def encode(self, points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """The `[B, L]` latent of `[B, N, C]` points, with the centre and scale of their frame."""
-        unit, center, scale = to_unit_frame(points)
+        unit, center, scale = self.to_frame(points)
         size = tf.shape(unit)[1]
 
         def subset() -> tf.Tensor:
@@ -110,9 +150,9 @@ class AutoEncoder(keras.Model):
 
     def get_config(self) -> dict[str, Any]:
         parts = {name: keras.layers.serialize(getattr(self, name)) for name in ("encoder", "decoder")}
-        return {**parts, "name": self.name}
+        return {**parts, "normalise": self.normalise, "name": self.name}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "AutoEncoder":
         parts = {name: keras.layers.deserialize(config[name]) for name in ("encoder", "decoder")}
-        return cls(**parts, name=config["name"])
+        return cls(**parts, normalise=config.get("normalise", True), name=config["name"])

@@ -18,6 +18,9 @@ def portable_functions(model: AutoEncoder, limits: Limits) -> dict[str, Any]:
     request_specs = [tf.TensorSpec([None], tf.int32, name=name) for name in ("num_points", "seed")]
 
     def encode(points: tf.Tensor) -> Tensors:
+        if not model.normalise:
+            latent, zeros = tf.cast(model.encoder(points, training=False), tf.float32), 0 * points[:, 0, :3]
+            return {"latent": latent, "center": zeros, "scale": zeros[:, 0] + 1}
         # Taking the first point off is exact for a shape far from the origin, where a sum is not.
         origin = points[:, :1, :3]
         xyz = points[..., :3] - origin

@@ -12,7 +12,7 @@ from tfpcd.errors import UserError
 from tfpcd.figures.comparisons import Comparison
 from tfpcd.progress import progress_bar
 from tfpcd.task import Baseline, Scoring
-from tfpcd.training.batches import held_out_example
+from tfpcd.training.batches import held_out_rng
 
 # (B, N, C) inputs, an output count and (B,) seeds, to (B, M, 3) points.
 Predict = Callable[[np.ndarray, int, np.ndarray], np.ndarray]
@@ -49,26 +49,31 @@ def _batched(baseline: Baseline) -> Predict:
     return lambda inputs, count, _: np.stack([baseline(points[:, :3], count) for points in inputs])
 
 
-def _held_out(examples: ShapeExamples, shapes: np.ndarray) -> tuple[np.ndarray, ...]:
-    drawn = [held_out_example(examples, index) for index in shapes]
+def _held_out(examples: ShapeExamples, cases: list[tuple[int, int]]) -> tuple[np.ndarray, ...]:
+    """The inputs, targets and seeds of cases. Each is a shape and the number of one of its inputs."""
+    drawn = [examples.draw(index, held_out_rng(index), None, number) for index, number in cases]
     return tuple(np.stack([example[name] for example in drawn]) for name in ("input", "target", "seed"))
 
 
 def score_shapes(
     predict: Predict, examples: ShapeExamples, shapes: np.ndarray, radius: float = 0.03, emd: bool = False
 ) -> dict[str, Any]:
-    """The mean of each metric over `shapes`, and under `classes` the same for each class."""
-    rows = []
-    with progress_bar("Evaluating", len(shapes)) as advance:
-        for start in range(0, len(shapes), _BATCH):
-            inputs, targets, seeds = _held_out(examples, shapes[start : start + _BATCH])
+    """The mean of each metric over `shapes`, and under `classes` the same for each class.
+
+    A shape that has several given inputs is scored from each, and counts that many times.
+    """
+    rows, cases = [], [(index, number) for index in shapes for number in range(examples.input_count(index))]
+    with progress_bar("Evaluating", len(cases)) as advance:
+        for start in range(0, len(cases), _BATCH):
+            inputs, targets, seeds = _held_out(examples, cases[start : start + _BATCH])
             for output, target in zip(predict(inputs, targets.shape[1], seeds), targets, strict=True):
                 scores = metrics.compare_clouds(output, target, radius)
                 row = {"chamfer": scores["chamfer"], "floor": metrics.resampling_floor(target)}
                 row |= {name: scores[name] for name in ("accuracy", "coverage")}
                 rows.append(row | ({"emd": metrics.earth_movers(output, target)} if emd else {}))
                 advance()
-    table, labels = np.array([list(row.values()) for row in rows]), examples.dataset.labels[shapes]
+    table = np.array([list(row.values()) for row in rows])
+    labels = examples.dataset.labels[[index for index, _ in cases]]
 
     def summary(part: np.ndarray) -> dict[str, Any]:
         means = dict(zip(rows[0], part.mean(0).tolist(), strict=True))
@@ -87,7 +92,7 @@ def compare_methods(
     labels, first = np.unique(examples.dataset.labels[shapes], return_index=True)
     candidates = shapes[first] if len(labels) > 2 else shapes
     chosen = candidates[np.unique(np.linspace(0, len(candidates) - 1, _PICTURED).astype(int))]
-    inputs, targets, seeds = _held_out(examples, chosen)
+    inputs, targets, seeds = _held_out(examples, [(index, 0) for index in chosen])
     outputs = {name: predict(inputs, targets.shape[1], seeds) for name, predict in methods.items()}
     titles = [examples.dataset.classes[label] for label in examples.dataset.labels[chosen]]
     if len(examples.dataset.classes) == 1:

@@ -1,7 +1,7 @@
 """The auto-encoder behind the task contract."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import keras
@@ -10,9 +10,10 @@ from tfpcd import layers
 from tfpcd.autoencoder.examples import ShapeExamples
 from tfpcd.autoencoder.features import feature_facts
 from tfpcd.autoencoder.network import AutoEncoder
+from tfpcd.autoencoder.own_parts import build_inner_layers, check_kinds, part_records, per_shape
 from tfpcd.autoencoder.previews import Previews
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
-from tfpcd.config import Config
+from tfpcd.config import Config, DataConfig
 from tfpcd.datasets import Roster
 from tfpcd.errors import UserError
 from tfpcd.runs.migration import Format2Weight
@@ -24,13 +25,16 @@ class AutoEncoderTask(Task):
     """Learns to encode whole shapes, and to decode them into any number of points."""
 
     trained_class = TrainedAutoEncoder
-    part_names = ("decoder",)
+    part_names = ("encoder", "decoder", "loss")
 
     def __init__(self, config: Config, parts: Parts | None = None) -> None:
         super().__init__(replace(config, data=replace(config.data, up=config.data.up_axis)), parts)
+        check_kinds(self.parts)
 
     def used_settings(self) -> Collection[str]:
-        return ("data", "model.anchors", "model.encoder", "model.decoder")
+        idle = () if self.config.data.partial else ("crop_fraction", "view_elevation")
+        data = [f"data.{setting.name}" for setting in fields(DataConfig) if setting.name not in idle]
+        return [*data, "model.anchors", "model.encoder", "model.decoder"]
 
     def examples(self, known: Roster | None = None) -> ShapeExamples:
         return ShapeExamples(self.config.data, known)
@@ -39,18 +43,21 @@ class AutoEncoderTask(Task):
         return feature_facts(examples.dataset)
 
     def network(self, channels: int = 3) -> AutoEncoder:
-        config, decoder = self.config, self.parts.decoder
-        if decoder is not None:
-            if config.model.decoder.kind != "custom":
-                raise UserError('decoder= is for an auto-encoder whose model.decoder.kind is "custom".')
-            decoder.num_points = config.data.num_points
-        network = AutoEncoder(_encoder(config), decoder or _decoder(config))
+        config, parts = self.config, self.parts
+        for role in ("encoder", "decoder"):
+            _check_custom(role, getattr(config.model, role).kind, is_given=role in parts.given())
+        decoder = _decoder(config) if parts.decoder is None else parts.decoder
+        decoder.num_points = config.data.num_points
+        network = AutoEncoder(_encoder(config) if parts.encoder is None else parts.encoder, decoder)
         network.build((None, None, channels))
-        if decoder is not None:
-            decoder(
-                keras.ops.zeros((1, network.latent_size)), seed=0
-            )  # Layers inside it may build on first use.
+        if parts.loss is not None:
+            network.objective = per_shape(parts.loss)
+        if parts.encoder is not None or parts.decoder is not None:
+            build_inner_layers(network)
         return network
+
+    def part_records(self, network: AutoEncoder, training: bool) -> dict[str, Any]:
+        return part_records(self.parts, network, training)
 
     def format_2_weights(self, network: keras.Model) -> list[Format2Weight]:
         # Format 2 kept a matrix from Muon by these words in its Keras path, in a user's decoder too.
@@ -63,10 +70,22 @@ class AutoEncoderTask(Task):
         return Previews(network, examples).write
 
 
+def _check_custom(role: str, kind: str, is_given: bool) -> None:
+    if is_given and kind != "custom":
+        raise UserError(f'{role}= is for an auto-encoder whose model.{role}.kind is "custom".')
+    if kind == "custom" and not is_given:
+        raise UserError(
+            f"model.{role}.kind is custom, and a run holds no code. Give the {role}'s import path as "
+            f"--{role}, or from Python hand an instance to tfpcd.api.train or tfpcd.load as {role}=."
+        )
+
+
 def _encoder(config: Config) -> keras.layers.Layer:
     encoder = config.model.encoder
     if encoder.kind == "anchor":
         return layers.AnchorEncoder(encoder.hidden, encoder.latent, config.model.anchors)
+    if encoder.kind == "completion":
+        return layers.CompletionEncoder(encoder.hidden, encoder.latent, config.model.anchors)
     return layers.PointNetEncoder(encoder.hidden, encoder.latent, encoder.activation)
 
 
@@ -81,9 +100,4 @@ def _decoder(config: Config) -> layers.Decoder:
             return layers.NoiseAdd(decoder.hidden, num_points=count)
         case "noise_learn":
             return layers.NoiseLearn(decoder.hidden, decoder.variance_hidden, num_points=count)
-        case "anchor":
-            return layers.AnchorDecoder(decoder.hidden, config.model.anchors, num_points=count)
-    raise UserError(
-        "model.decoder.kind is custom, and a run holds no code. From Python, hand an instance of the decoder "
-        "to tfpcd.api.train or tfpcd.load as decoder=."
-    )
+    return layers.AnchorDecoder(decoder.hidden, config.model.anchors, num_points=count)

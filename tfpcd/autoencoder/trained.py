@@ -23,7 +23,10 @@ MAX_OUTPUT_POINTS = 200_000_000
 
 
 class TrainedAutoEncoder(Trained):
-    """Each method takes one shape or a batch, and answers in kind. A `Cloud` stands for its points."""
+    """Each method takes one shape or a batch, and answers in kind. A `Cloud` stands for its points.
+
+    The clouds of a batch may have unequal sizes, as a list or a ragged tensor.
+    """
 
     description = "an auto-encoder"
     command = "tfpcd reconstruct"
@@ -41,6 +44,11 @@ class TrainedAutoEncoder(Trained):
 
     def encode(self, points: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The latent of `(N, C)` or `(B, N, C)` points, with the centre and scale of their frame."""
+        if isinstance(points, tf.RaggedTensor):
+            points = points.to_list()
+        if _has_unequal_sizes(points):
+            latents, centers, scales = zip(*map(self.encode, points), strict=True)
+            return np.stack(latents), np.stack(centers), np.stack(scales)
         points = np.asarray(points.points if isinstance(points, Cloud) else points, np.float64)
         channels = self.network.channels
         if points.ndim not in (2, 3) or points.shape[-1] != channels or points.size == 0:
@@ -95,3 +103,10 @@ class TrainedAutoEncoder(Trained):
 
     def samples(self, limits: Limits) -> dict[str, Sample]:
         return autoencoder_samples(self, limits)
+
+
+def _has_unequal_sizes(points: Any) -> bool:
+    """Whether `points` is a list of clouds that does not make one array."""
+    if not isinstance(points, list | tuple) or not points:
+        return False
+    return isinstance(points[0], Cloud) or (np.ndim(points[0]) == 2 and len(set(map(len, points))) > 1)

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import tfpcd
 from tfpcd import api, process
@@ -17,6 +18,17 @@ def _usage() -> str:
     )
 
 
+def _with_own_layers(command: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Turns --encoder and --decoder into what Python would pass: the model that is loaded with them."""
+    from tfpcd.cli.parsing import OWN_LAYERS, RUN_PARAMETERS
+
+    if run := RUN_PARAMETERS.get(command):
+        layers = {role: arguments.pop(role) for role in OWN_LAYERS}
+        if any(layers.values()):
+            arguments[run] = tfpcd.load(arguments[run], **layers)
+    return arguments
+
+
 def _run(command: str, words: Sequence[str]) -> None:
     from tfpcd.cli.parsing import parse
     from tfpcd.cli.printing import print_result
@@ -26,7 +38,7 @@ def _run(command: str, words: Sequence[str]) -> None:
     process.tune()
     try:
         with raising_stops():
-            result = function(**arguments)
+            result = function(**_with_own_layers(command, arguments))
     except FilesFailed as error:
         if as_json:
             print(json.dumps(error.result))

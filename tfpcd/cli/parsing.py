@@ -11,7 +11,11 @@ from tfpcd.config import Config, DataConfig, flatten
 from tfpcd.errors import UserError, did_you_mean
 
 # Parameters that only Python can give, or that the command line spells as dotted settings.
-_HIDDEN = {"overrides", "decoder"}
+_HIDDEN = {"overrides", "encoder", "decoder", "loss", "callbacks"}
+# The commands that load an auto-encoder, each with its parameter that names the run.
+RUN_PARAMETERS = dict.fromkeys(("evaluate", "export", "noise"), "run")
+RUN_PARAMETERS |= dict.fromkeys(("reconstruct", "encode", "interpolate"), "model")
+OWN_LAYERS = ("encoder", "decoder")
 # `--overwrite` alone means `--overwrite true`.
 _SWITCH: dict[str, Any] = {"type": bool, "nargs": "?", "const": True}
 _CONFIG_HELP = "A YAML file, or the name of a shipped preset."
@@ -48,6 +52,9 @@ def parse(command: str, function: Callable[..., Any], words: Sequence[str]) -> t
             kind = {} if parameter.annotation in (str, str | None) else {"type": parameter.annotation}
             kind = _SWITCH if parameter.annotation is bool else kind
             parser.add_argument(f"--{name}", required=required, help=helps.get(name), **kind, **default)
+    for role in OWN_LAYERS if command in RUN_PARAMETERS else ():
+        own.add(role)
+        parser.add_argument(f"--{role}", help=f"The import path of your own {role}, if the run has one.")
     parser.add_argument("--json", **_SWITCH, default=False, help="Print one JSON object instead of a table.")
 
     extra: dict[str, Any] = {}

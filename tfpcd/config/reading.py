@@ -64,15 +64,29 @@ def _preset(source: PathLike) -> Path:
 
 def read_with_parents(source: PathLike) -> list[dict[str, Any]]:
     """The mappings of `source` and of the files that it `extends`, the most distant first."""
-    paths, mappings = [_find(source).resolve()], [read_settings(source)]
+    paths, mappings = [_find(source)], [read_settings(source)]
     while parent := mappings[0].pop("extends", None):
         # No file of the user's may stand in for a preset's parent.
-        path = _preset(parent) if paths[-1].is_relative_to(_PRESETS.resolve()) else _find(str(parent))
-        if path.resolve() in paths:
+        path = _preset(parent) if paths[-1].is_relative_to(_PRESETS) else _find(str(parent))
+        if any(map(path.samefile, paths)):
             raise UserError(f"The `extends` keys of {source} go round in a circle.")
-        paths.append(path.resolve())
+        paths.append(path)
         mappings.insert(0, read_settings(path))
+    for depth, path in enumerate(paths):
+        _refuse_code_in_a_run(path, mappings[: len(mappings) - depth])
     return mappings
+
+
+def _refuse_code_in_a_run(path: Path, mappings: list[dict[str, Any]]) -> None:
+    """A run may be a stranger's, and tfpcd never writes an import path into one."""
+    named = [
+        key for mapping in mappings for key in ("encoder", "decoder", "loss", "callbacks") if mapping.get(key)
+    ]
+    if named and path.name == "config.yaml" and path.with_name("run.json").exists():
+        raise UserError(
+            f"{path} belongs to a run, but names code to import as its {named[0]}. "
+            "If you trust that code, copy the file out of the run."
+        )
 
 
 def read_settings(source: PathLike) -> dict[str, Any]:
@@ -110,6 +124,7 @@ def load_config(
     """
     layers = [source] if isinstance(source, Config | Mapping) else read_with_parents(source)
     settings = {name: value for layer in (*layers, overrides or {}) for name, value in flatten(layer).items()}
+    settings |= {f"model.{part}.kind": "custom" for part in ("encoder", "decoder") if settings.get(part)}
     known = flatten(Config())
     parser = ArgumentParser(exit_on_error=False)
     parser.add_class_arguments(Config)
@@ -121,7 +136,7 @@ def load_config(
             raise UserError(f"{name} is not a setting.{did_you_mean(name, known)}")
         if value is None and known[name] is not None:
             raise UserError(f"{name} has no value.")
-        if name in ("output", "init_from", "data.path") and value is not None:
+        if name in ("output", "init_from", "data.path", "data.target_path") and value is not None:
             values[name] = _path_setting(str(value))
             continue
         if name == "data.classes" and isinstance(value, str) and value != "null":

@@ -1,6 +1,7 @@
 """Every setting, with its type, default and meaning."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from jsonargparse.typing import ClosedUnitInterval as Fraction
@@ -28,6 +29,7 @@ class DataConfig:
     Args:
         path: A prepared dataset, or raw meshes or clouds. Without it, generated shapes.
         columns: The names of the columns of its text files, such as id,x,y,z.
+        target_path: What each shape of path should become, under the same name and in the same frame.
         generated_shapes: How many shapes to generate, or scans to simulate for the upsampler.
         points_per_shape: Points kept of each shape when raw data is prepared.
         frame: Scale raw shapes into the unit sphere, or to a longest side of 1.
@@ -43,6 +45,9 @@ class DataConfig:
         train_input_points: Input sizes that training steps take in turn, instead of input_points.
         separate_target: Train against points that are not in the input, so that copying it gains nothing.
         curvature_fraction: The part of the input drawn in proportion to curvature.
+        partial: Cut each input out of the whole shape, as a camera's view or a crop. Pairs bring their own.
+        crop_fraction: The part of those inputs that are crops.
+        view_elevation: The least and the greatest height of those cameras above the horizon, in degrees.
         up: The axis that points up, for pictures and for turning. ShapeNet's is y, ModelNet's z.
         mirror: Augment by mirroring x.
         rotate: Augment by turning about the up axis, or about all.
@@ -52,6 +57,7 @@ class DataConfig:
 
     path: str | None = None
     columns: str | None = None
+    target_path: str | None = None
     generated_shapes: PositiveInt = 1200
     points_per_shape: PositiveInt = 4096
     frame: Literal["sphere", "box"] = "sphere"
@@ -67,6 +73,9 @@ class DataConfig:
     train_input_points: list[PositiveInt] = field(default_factory=list)
     separate_target: bool = False
     curvature_fraction: Fraction = 0.0
+    partial: bool = False
+    crop_fraction: Fraction = 0.1
+    view_elevation: list[float] = field(default_factory=lambda: [0.0, 45.0])
     up: Literal["y", "z"] = "z"
     mirror: bool = False
     rotate: Literal["none", "up", "all"] = "none"
@@ -78,6 +87,17 @@ class DataConfig:
             raise UserError("data.input_points and data.train_input_points cannot exceed data.num_points.")
         if self.validation_fraction + self.test_fraction >= 1:
             raise UserError("data.validation_fraction and data.test_fraction leave nothing to train on.")
+        if self.target_path and not self.path:
+            raise UserError("data.target_path needs the inputs in data.path.")
+        if len(self.view_elevation) != 2 or not -90 <= self.view_elevation[0] <= self.view_elevation[1] <= 90:
+            raise UserError("data.view_elevation must be two rising angles from -90 to 90, such as [0, 45].")
+        if self.partial and self.curvature_fraction:
+            raise UserError("data.curvature_fraction draws from whole shapes, so not with data.partial.")
+
+    def with_absolute_paths(self) -> "DataConfig":
+        """The same settings, with paths that hold in any working folder."""
+        path, target_path = (place and str(Path(place).absolute()) for place in (self.path, self.target_path))
+        return replace(self, path=path, target_path=target_path)
 
     @property
     def up_axis(self) -> Literal["y", "z"]:
@@ -95,13 +115,14 @@ class EncoderConfig:
     """Points to a latent.
 
     Args:
-        kind: PointNet, or anchors that each describe the surface near them.
+        kind: PointNet, anchors that each describe the surface near them, or anchors that also infer what
+            is hidden. A run trained with your own encoder records it as custom.
         hidden: Widths of the hidden layers applied to each point.
         latent: Size of the latent.
         activation: PointNet's activation.
     """
 
-    kind: Literal["pointnet", "anchor"] = "pointnet"
+    kind: Literal["pointnet", "anchor", "completion", "custom"] = "pointnet"
     hidden: list[PositiveInt] = field(default_factory=lambda: [64, 256])
     latent: PositiveInt = 64
     activation: Literal["prelu", "relu"] = "prelu"
@@ -158,8 +179,12 @@ class ModelConfig:
 
     def __post_init__(self) -> None:
         latent = self.encoder.latent
-        uses_anchors = "anchor" in (self.encoder.kind, self.decoder.kind)
-        if uses_anchors and (latent % self.anchors or latent < 4 * self.anchors):
+        uses_anchors = self.encoder.kind in ("anchor", "completion") or self.decoder.kind == "anchor"
+        if (
+            uses_anchors
+            and self.encoder.kind != "custom"
+            and (latent % self.anchors or latent < 4 * self.anchors)
+        ):
             raise UserError("model.encoder.latent must be model.anchors times a whole number of 4 or more.")
 
 
@@ -208,11 +233,23 @@ class Config:
         output: The run folder. Without it, runs/<the config's name>.
         init_from: Start from the weights of this run, or of the shipped upsampler with "pretrained".
         seed: Seed of the weights, the batches and the noise.
+        encoder: The import path of your own encoder, such as my_models.Encoder.
+        decoder: The import path of your own decoder.
+        loss: The import path of a function of (target, output) or of a Keras loss, instead of Chamfer.
+        callbacks: The import paths of Keras callbacks.
     """
 
     output: str | None = None
     init_from: str | None = None
     seed: Seed = 0
+    encoder: str | None = None
+    decoder: str | None = None
+    loss: str | None = None
+    callbacks: list[str] = field(default_factory=list)
     data: DataConfig = field(default_factory=DataConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
     train: TrainConfig = field(default_factory=TrainConfig)
+
+    def without_code(self) -> "Config":
+        """The config as a run stores it. It names no code, so nobody who opens the run executes any."""
+        return replace(self, encoder=None, decoder=None, loss=None, callbacks=[])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tfpcd import __version__
 from tfpcd.datasets.preparing import Options, prepare_entries, tell_skipped
-from tfpcd.datasets.sources import generated_entries, list_entries, source_stamp
+from tfpcd.datasets.sources import generated_entries, list_paired, source_stamp
 from tfpcd.datasets.store import VERSION, Dataset, is_prepared
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
@@ -24,6 +24,7 @@ def load_dataset(
     curvature: bool = False,
     generated_shapes: int = 1200,
     columns: str | None = None,
+    target_path: PathLike | None = None,
 ) -> Dataset:
     """Opens a prepared dataset, or prepares raw data into the cache and opens that.
 
@@ -36,6 +37,7 @@ def load_dataset(
         curvature: Whether `Dataset.curvature` is needed.
         generated_shapes: How many shapes to generate when `source` is None.
         columns: The names of the columns of text files, such as id,x,y,z.
+        target_path: Raw data that holds the targets of the shapes of `source`, under the same names.
 
     Raises:
         UserError: If the source is unusable, or was prepared with another frame or other normals, or
@@ -43,13 +45,25 @@ def load_dataset(
     """
     options = Options(points_per_shape, frame, normals, curvature)
     path = None if source is None else Path(source).expanduser()
+    targets = None if target_path is None else Path(target_path).expanduser()
+    check_raw_pair(path, targets)
     if path is not None and is_prepared(path):
         dataset = Dataset(path)
         _check_options(dataset, options)
     else:
-        dataset = _cached(path, options, generated_shapes, columns)
+        dataset = _cached(path, targets, options, generated_shapes, columns)
     tell_skipped(dataset.skipped)
     return dataset
+
+
+def check_raw_pair(source: Path | None, targets: Path | None) -> None:
+    """Refuses to pair prepared shapes, each of which has been moved into a frame of its own."""
+    for path in (source, targets) if targets else ():
+        if path is None or is_prepared(path):
+            raise UserError(
+                f"target_path pairs two sources of raw data, and {path or 'generated data'} is not raw. "
+                "To prepare pairs, give `tfpcd prepare` the inputs and --target_path."
+            )
 
 
 def cache_folder() -> Path:
@@ -69,11 +83,14 @@ def _check_options(dataset: Dataset, options: Options) -> None:
             )
 
 
-def _cached(source: Path | None, options: Options, generated_shapes: int, columns: str | None) -> Dataset:
+def _cached(
+    source: Path | None, targets: Path | None, options: Options, generated_shapes: int, columns: str | None
+) -> Dataset:
     from filelock import FileLock, Timeout
 
-    home = cache_folder() / _digest(source.resolve() if source else generated_shapes, options, columns)
-    folder = home / _digest(__version__, VERSION, source_stamp(source))
+    places = [path.resolve() for path in (source, targets) if path]
+    home = cache_folder() / _digest(places or generated_shapes, options, columns)
+    folder = home / _digest(__version__, VERSION, source_stamp(source), targets and source_stamp(targets))
     with suppress(UserError):
         return Dataset(folder)
     try:
@@ -93,9 +110,8 @@ def _cached(source: Path | None, options: Options, generated_shapes: int, column
             return Dataset(folder)
         # Whatever is here is out of date, damaged, or left by a process that was killed.
         shutil.rmtree(home, ignore_errors=True)
-        prepare_entries(
-            list_entries(source, columns) if source else generated_entries(generated_shapes), folder, options
-        )
+        entries = list_paired(source, targets, columns) if source else generated_entries(generated_shapes)
+        prepare_entries(entries, folder, options)
         return Dataset(folder)
     finally:
         lock.release()

@@ -15,6 +15,7 @@ def open_dataset(config: DataConfig) -> Dataset:
         curvature=config.curvature_fraction > 0,
         columns=config.columns,
         generated_shapes=config.generated_shapes,
+        target_path=config.target_path,
     )
 
 

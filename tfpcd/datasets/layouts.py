@@ -1,17 +1,20 @@
-"""What a file's place in a source says about its class and its split."""
+"""What a file's place in a source says about its class, its split and its side of a pair."""
 
 import json
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from tfpcd.datasets.entries import Role
 from tfpcd.errors import UserError
 from tfpcd.io.listing import shape_files
 from tfpcd.io.trees import File
 
 NO_CLASS = "shapes"
 _SPLITS = dict.fromkeys(("train", "training", "val", "valid", "validation"), "train")
-_SPLITS |= dict.fromkeys(("test", "testing"), "test")
+_SPLITS |= dict.fromkeys(("test", "testing", "test_novel"), "test")
+_ROLES: dict[str, Role] = {"partial": "input", "complete": "target", "gt": "target"}
+_MVP_ROLE = re.compile(r"^(mvp_\w+)_(input|gt_\d+pts)$")
 _SPLIT_LIST = re.compile(r"(.*_)?(train|val|test)\.txt", re.IGNORECASE)
 
 
@@ -23,6 +26,7 @@ class Layout:
         lists: The files that give their classes or splits.
         class_names: The lines of `shape_names.txt`, if there is one.
         normal_columns: Whether columns 4 to 6 of its text files are known to be normals.
+        paired: Whether it has folders of both inputs and targets, as PCN's `partial` and `complete`.
     """
 
     def __init__(self, files: Sequence[File], suffixes: Sequence[str]) -> None:
@@ -44,6 +48,8 @@ class Layout:
         self._listed = {line: split_in_name(file.name) for file, lines in lists.items() for line in lines}
         self._synsets = _synsets(named["taxonomy.json"]) if "taxonomy.json" in named else {}
 
+        self.paired = {"input", "target"} <= {_role(file) for file in self.shapes}
+
         # A folder with other shapes in or under it is not the folder of a single ShapeNet model.
         others = (
             PurePosixPath(file.name)
@@ -53,7 +59,7 @@ class Layout:
         self._shared = {folder.parts for path in others for folder in path.parents}
 
         # Folders that wrap the whole dataset, as a zip's top folder does, are neither class nor split.
-        folders = {self._folders(file) for file in self.shapes}
+        folders = {self._folders(file) for file in self.shapes if self.role(file) != "input"}
         self._wrappers = 0
         while len({parts[: self._wrappers + 1] for parts in folders}) == 1 and any(
             _class_folders(parts[self._wrappers + 1 :]) for parts in folders
@@ -62,19 +68,35 @@ class Layout:
 
     def place(self, file: File) -> tuple[str, str, str | None]:
         """A shape file's name, class and split."""
-        name = "/".join(PurePosixPath(file.name).parts[self._wrappers :])
+        name = file.name if self.paired else "/".join(PurePosixPath(file.name).parts[self._wrappers :])
         folders = self._folders(file)[self._wrappers :]
         label = next(iter(_class_folders(folders)), NO_CLASS)
         splits = [_SPLITS.get(folder.lower()) for folder in folders]
         splits += [self._listed.get(key) for key in _spellings(file.name)]
         return name, self._synsets.get(label, label), next(filter(None, splits), None)
 
+    def role(self, file: File) -> Role:
+        """A shape file's side of a pair."""
+        return _role(file) if self.paired else None
+
     def _folders(self, file: File) -> tuple[str, ...]:
         """The folders above a file, less those of ShapeNetCore that hold only that shape."""
-        folders = PurePosixPath(file.name).parts[:-1]
+        folders = pairing_key(file)[:-1] if self.paired else PurePosixPath(file.name).parts[:-1]
         if file.base.startswith("model_normalized.") and folders[-1:] == ("models",):
             return folders[:-2]
         return folders[:-1] if file.base.startswith("model.") and folders not in self._shared else folders
+
+
+def pairing_key(file: File) -> tuple[str, ...]:
+    """The file's folders and its stem, without the words that only tell an input from its target."""
+    path = PurePosixPath(file.name)
+    folders = [folder for folder in path.parts[:-1] if folder.lower() not in _ROLES]
+    return (*folders, _MVP_ROLE.sub(r"\1", path.stem))
+
+
+def _role(file: File) -> Role:
+    folders = (folder.lower() for folder in PurePosixPath(file.name).parts[:-1])
+    return next((_ROLES[folder] for folder in folders if folder in _ROLES), None)
 
 
 def split_in_name(name: str) -> str | None:

@@ -1,9 +1,10 @@
 """Turning a source's shapes into a prepared dataset."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from tfpcd.progress import notice, track
 
 _MAX_POINTS = 10_000_000
 _BATCH = 32
+# An input that reaches this many of its target's sizes from that one's centre is in another frame.
+_FARTHEST_INPUT = 10
 # Starting worker processes costs about as much as reading this many bytes, or fitting this many clouds.
 _PARALLEL_BYTES = 30_000_000
 _PARALLEL_FITS = 100
@@ -49,17 +52,35 @@ class Options:
                 )
 
 
+class _Result(NamedTuple):
+    """An entry's record, unless it is unusable, and what is wrong with it or with some of its inputs."""
+
+    record: Record | None
+    problems: list[str]
+
+
+class _Sample(NamedTuple):
+    """Points of a shape in its own coordinates, with the normals and features that the options need."""
+
+    points: np.ndarray
+    normals: np.ndarray | None
+    features: np.ndarray | None
+
+
 def prepare_entries(entries: Sequence[Entry], folder: Path, options: Options) -> None:
     """Writes a prepared dataset at `folder`, leaving out bad shapes. An earlier one goes once it is whole."""
+    if options.curvature and any(entry.inputs for entry in entries):
+        raise UserError("Curvature chooses the input among a shape's points, so it is not for pairs.")
     skipped: list[str] = []
 
     def records() -> Iterator[Record]:
-        for result in track(_results(entries, options), "Preparing", len(entries)):
-            if isinstance(result, Record):
-                yield result
-            else:
-                skipped.append(result)
-        if len(skipped) == len(entries):
+        used = 0
+        for record, problems in track(_results(entries, options), "Preparing", len(entries)):
+            skipped.extend(problems)
+            if record:
+                used += 1
+                yield record
+        if not used:
             raise UserError(f"None of the {len(entries)} shapes could be used. The first was {skipped[0]}")
 
     with atomic(folder) as draft:
@@ -76,8 +97,8 @@ def tell_skipped(skipped: Sequence[str], limit: int = 20) -> None:
         notice(f"Left out {len(skipped) - limit} more. The dataset's index lists them all.")
 
 
-def _results(entries: Sequence[Entry], options: Options) -> Iterator[Record | str]:
-    """Each entry's record or what is wrong with it, in order."""
+def _results(entries: Sequence[Entry], options: Options) -> Iterator[_Result]:
+    """Each entry's result, in order."""
     fits = len(entries) if options.curvature or options.normals == "estimated" else 0
     if sum(entry.parse_bytes for entry in entries) < _PARALLEL_BYTES and fits < _PARALLEL_FITS:
         return (_result(entry, options) for entry in entries)
@@ -91,23 +112,46 @@ def _results(entries: Sequence[Entry], options: Options) -> Iterator[Record | st
     return chain.from_iterable(workers(joblib.delayed(_batch)(batch, options) for batch in batches))
 
 
-def _batch(entries: Sequence[Entry], options: Options) -> list[Record | str]:
+def _batch(entries: Sequence[Entry], options: Options) -> list[_Result]:
     return [_result(entry, options) for entry in entries]
 
 
-def _result(entry: Entry, options: Options) -> Record | str:
+def _result(entry: Entry, options: Options) -> _Result:
+    rng = np.random.default_rng(name_seed(entry.name))
     try:
         shape = entry.load()
-        points, curvature = _sample(shape, options, np.random.default_rng(name_seed(entry.name)))
+        if entry.inputs:
+            return _pair(entry, shape, options, rng)
+        sample = _sample(shape, options, rng)
+        points, curvature = _stored(sample, unit_frame(sample.points, options.frame), options)
     except UserError as error:
-        return str(error) if str(error).startswith(entry.name) else f"{entry.name}: {error}"
-    return Record(entry.name, entry.label, entry.split, points, curvature, shape_mark(shape))
+        return _Result(None, [_problem(entry, error)])
+    return _Result(Record(entry.name, entry.label, entry.split, points, curvature, shape_mark(shape)), [])
 
 
-def _sample(
-    shape: Mesh | Cloud, options: Options, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """A shape's `(n, channels)` points in the unit frame, and their curvature if it is wanted."""
+def _pair(entry: Entry, shape: Mesh | Cloud, options: Options, rng: np.random.Generator) -> _Result:
+    """A target's coordinates and its inputs' channels, all in the target's unit frame."""
+    target = _sample(shape, replace(options, normals="none"), rng).points
+    center, scale = unit_frame(target, options.frame)
+    inputs, problems = [], []
+    for one in entry.inputs:
+        try:
+            sample = _sample(one.load(), options, rng)
+            if np.median(np.abs(sample.points - center).max(1)) > _FARTHEST_INPUT * scale:
+                raise UserError(f"it lies far from its target {entry.name}. A pair must share one frame")
+            inputs.append(_stored(sample, (center, scale), options)[0])
+        except UserError as error:
+            problems.append(_problem(one, error))
+    points = (target - center) / scale
+    record = Record(entry.name, entry.label, entry.split, points, None, shape_mark(shape), inputs)
+    return _Result(record if inputs else None, problems)
+
+
+def _problem(entry: Entry, error: UserError) -> str:
+    return str(error) if str(error).startswith(entry.name) else f"{entry.name}: {error}"
+
+
+def _sample(shape: Mesh | Cloud, options: Options, rng: np.random.Generator) -> _Sample:
     if isinstance(shape, Mesh):
         points, faces = sample_surface(shape, options.points_per_shape, rng)
         wanted = options.normals == "mesh" or options.curvature
@@ -118,13 +162,21 @@ def _sample(
         points, features = shape.points, shape.attributes.get(FEATURES)
         normals = _given_normals(shape) if options.normals == "mesh" else None
     check_spread(points)
-    center, scale = unit_frame(points, options.frame)
-    points = (points - center) / scale
-    stored = estimate_normals(points) if options.normals == "estimated" else normals
-    values = join_channels(points, None if options.normals == "none" else stored, features).astype(np.float32)
+    return _Sample(points, normals, features)
+
+
+def _stored(
+    sample: _Sample, frame: tuple[np.ndarray, np.ndarray], options: Options
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The `(n, channels)` points in the frame of this centre and scale, and any curvature."""
+    center, scale = frame
+    points = (sample.points - center) / scale
+    normals = estimate_normals(points) if options.normals == "estimated" else sample.normals
+    values = join_channels(points, None if options.normals == "none" else normals, sample.features)
     if not options.curvature:
-        return values, None
-    return values, estimate_curvature(points, stored if normals is None else normals).astype(np.float32)
+        return values.astype(np.float32), None
+    curvature = estimate_curvature(points, normals if sample.normals is None else sample.normals)
+    return values.astype(np.float32), curvature.astype(np.float32)
 
 
 def _given_normals(cloud: Cloud) -> np.ndarray:

@@ -1,14 +1,15 @@
 """Listing the shapes of raw data."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
 
 import numpy as np
 
 from tfpcd import io
 from tfpcd.datasets.entries import NORMALS, Entry
-from tfpcd.datasets.layouts import Layout, split_in_name
+from tfpcd.datasets.layouts import Layout, pairing_key, split_in_name
+from tfpcd.datasets.pairs import pair_entries
 from tfpcd.datasets.stacks import HDF5, is_stack, stack_entries
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
@@ -31,7 +32,13 @@ def list_entries(source: PathLike, columns: str | None = None) -> list[Entry]:
     tell_skipped(source, files, {*layout.shapes, *layout.lists})
     if not layout.shapes:
         raise UserError(f"{source} holds no shapes. Give a folder or a zip of {' '.join(suffixes)} files.")
-    return [entry for file in layout.shapes for entry in _entries(file, layout, columns)]
+    is_one_file = Path(source).is_file() and len(layout.shapes) == 1
+    return [entry for file in layout.shapes for entry in _entries(file, layout, columns, is_one_file)]
+
+
+def list_paired(source: PathLike, targets: PathLike | None = None, columns: str | None = None) -> list[Entry]:
+    """`list_entries`, but if the source holds pairs or `targets` are given, each target with its inputs."""
+    return pair_entries(list_entries(source, columns), list_entries(targets, columns) if targets else None)
 
 
 def generated_entries(count: int) -> list[Entry]:
@@ -47,24 +54,22 @@ def source_stamp(source: Path | None) -> list[tuple[str, tuple[int, ...]]]:
     return [(file.name, file.stamp) for file in list_tree(source or Path(objects.__file__))]
 
 
-def _entries(file: File, layout: Layout, columns: str | None) -> list[Entry]:
+def _entries(file: File, layout: Layout, columns: str | None, is_whole_source: bool) -> list[Entry]:
     name, label, split = layout.place(file)
+    load = partial(_read, file, name, columns, layout.normal_columns)
+    entry = Entry(name, label, split, load, file.size, pairing_key(file), layout.role(file))
     if not is_stack(file):
-        return [
-            Entry(name, label, split, partial(_read, file, name, columns, layout.normal_columns), file.size)
-        ]
+        return [entry]
+    # Two stacks that are given as inputs and targets match row by row, whatever they are called.
+    entry = replace(entry, split=split or split_in_name(name), key=("",) if is_whole_source else entry.key)
     try:
-        return stack_entries(file, name, label, split or split_in_name(name), layout.class_names)
+        return stack_entries(file, entry, layout.class_names)
     except UserError as error:
-        return [Entry(name, label, split, partial(_fail, f"{name}: {error}"))]
+        return [replace(entry, key=()).failing(str(error))]
 
 
 def _generate(kind: str, seed: int) -> Mesh:
     return objects.generate_shape(kind, np.random.default_rng(seed))
-
-
-def _fail(message: str) -> NoReturn:
-    raise UserError(message)
 
 
 def _read(file: File, name: str, columns: str | None, normal_columns: bool) -> Mesh | Cloud:

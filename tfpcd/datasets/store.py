@@ -1,5 +1,6 @@
 """The prepared dataset: a JSON index, and the shapes end to end in raw float32 files."""
 
+import functools
 import hashlib
 import json
 import os
@@ -19,17 +20,26 @@ from tfpcd.files import PathLike
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.geometry.marks import shape_mark
 
-VERSION = 1
+# Version 2 adds pairs. A dataset without them is still written as version 1.
+VERSION = 2
 INDEX = "tfpcd-dataset.json"
 POINTS = "points.f32"
 CURVATURE = "curvature.f32"
-FILES = (INDEX, POINTS, CURVATURE)
+INPUTS = "inputs.f32"
+FILES = (INDEX, POINTS, CURVATURE, INPUTS)
 _FLOAT = np.dtype("<f4")
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """One shape as it is stored: `(n, channels)` points, any `(n,)` curvature, and its `shape_mark`."""
+    """One shape as it is stored.
+
+    Attributes:
+        points: `(n, channels)`. For the target of a pair, `(n, 3)`.
+        curvature: `(n,)`, if it was asked for.
+        mark: Its `shape_mark`.
+        inputs: For the target of a pair, the `(m, channels)` clouds that should become it.
+    """
 
     name: str
     label: str
@@ -37,6 +47,7 @@ class Record:
     points: np.ndarray
     curvature: np.ndarray | None
     mark: np.ndarray
+    inputs: Sequence[np.ndarray] = ()
 
 
 def is_prepared(path: PathLike) -> bool:
@@ -47,23 +58,28 @@ def is_prepared(path: PathLike) -> bool:
 def write_store(folder: Path, records: Iterable[Record], options: dict[str, Any], skipped: list[str]) -> None:
     """Streams `records` into a new folder. `skipped` is read once they are used up."""
     folder.mkdir()
-    rows, marks, channels = [], [], 0
-    checksums: dict[str, list[int]] = {POINTS: [], CURVATURE: []} if options["curvature"] else {POINTS: []}
+    rows, marks, input_sizes, channels = [], [], [], 0
+    checksums: dict[str, list[int]] = {}
     with ExitStack() as stack:
-        files = {name: stack.enter_context((folder / name).open("wb")) for name in checksums}
+        file = functools.cache(lambda name: stack.enter_context((folder / name).open("wb")))
         for record in records:
             rows.append((record.name, record.label, record.split, len(record.points)))
             marks.append(record.mark.round(5).tolist())
-            channels = channels or record.points.shape[1]
-            if record.points.shape[1] != channels:
-                raise UserError(
-                    f"{record.name} has {record.points.shape[1]} channels a point, but {rows[0][0]} has "
-                    f"{channels}. All shapes of a dataset need the same channels."
-                )
-            for name, file in files.items():
-                values = np.ascontiguousarray(record.points if name == POINTS else record.curvature, _FLOAT)
-                file.write(values.data)
-                checksums[name].append(zlib.crc32(values.data))
+            input_sizes.append([len(cloud) for cloud in record.inputs])
+            for cloud in record.inputs or [record.points]:
+                channels = channels or cloud.shape[1]
+                if cloud.shape[1] != channels:
+                    raise UserError(
+                        f"{record.name} has {cloud.shape[1]} channels a point, but {rows[0][0]} has "
+                        f"{channels}. All shapes of a dataset need the same channels."
+                    )
+            blocks = [(POINTS, record.points), *((INPUTS, cloud) for cloud in record.inputs)]
+            if options["curvature"]:
+                blocks.append((CURVATURE, np.asarray(record.curvature)))
+            for name, block in blocks:
+                values = np.ascontiguousarray(block, _FLOAT)
+                file(name).write(values.data)
+                checksums.setdefault(name, []).append(zlib.crc32(values.data))
     names, labels, splits, sizes = zip(*rows, strict=True)
     classes = sorted(set(labels), key=lambda label: label.zfill(20) if label.isdigit() else label)
     numbers = {label: number for number, label in enumerate(classes)}
@@ -77,7 +93,10 @@ def write_store(folder: Path, records: Iterable[Record], options: dict[str, Any]
         "sizes": sizes,
         "checksums": checksums,
     }
-    index = {"version": VERSION, "fingerprint": _fingerprint(content), "skipped": skipped, "content": content}
+    version = 1
+    if INPUTS in checksums:
+        version, content["input_sizes"] = VERSION, input_sizes
+    index = {"version": version, "fingerprint": _fingerprint(content), "skipped": skipped, "content": content}
     (folder / INDEX).write_text(json.dumps(index | {"marks": marks}) + "\n", encoding="utf-8")
 
 
@@ -91,6 +110,7 @@ class Dataset:
         names: Each shape's name: its path within the source, and its row if the file holds many.
         sizes: Each shape's number of points.
         channels: Values a point: 3 coordinates, then normals, then other features.
+        input_counts: For pairs, how many inputs each shape has. `channels` is then theirs. Otherwise None.
         options: What it was prepared with: `points_per_shape`, `frame`, `normals` and `curvature`.
         skipped: What was left out, each with the cause.
         fingerprint: A hash of the content, the same wherever the data lies.
@@ -128,7 +148,15 @@ class Dataset:
         self.sizes = np.array(content["sizes"], dtype=np.int64)
         self._own_test = np.array([split == "test" for split in content["splits"]])
         checksums = content["checksums"]
-        self._points = _Blocks(self.path / POINTS, self.sizes * self.channels, checksums[POINTS])
+        self._own_channels = self.channels
+        self.input_counts: np.ndarray | None = None
+        if "input_sizes" in content:
+            self._own_channels = 3
+            self.input_counts = np.array([len(sizes) for sizes in content["input_sizes"]])
+            self._first_inputs = self.input_counts.cumsum() - self.input_counts
+            lengths = np.concatenate(content["input_sizes"]) * self.channels
+            self._inputs = _Blocks(self.path / INPUTS, lengths, checksums[INPUTS])
+        self._points = _Blocks(self.path / POINTS, self.sizes * self._own_channels, checksums[POINTS])
         self._curvature = None
         if self.options["curvature"]:
             self._curvature = _Blocks(self.path / CURVATURE, self.sizes, checksums[CURVATURE])
@@ -141,8 +169,15 @@ class Dataset:
         return Dataset, (self.path,)
 
     def cloud(self, index: int) -> np.ndarray:
-        """One shape, as `(n, channels)` float32 in the unit frame."""
-        return self._points.read(index).reshape(-1, self.channels)
+        """One shape, as `(n, channels)` float32 in the unit frame. The target of a pair has 3 channels."""
+        return self._points.read(index).reshape(-1, self._own_channels)
+
+    def input(self, index: int, number: int = 0) -> np.ndarray:
+        """One of the inputs of shape `index`, as `(m, channels)` in its frame. Without pairs, the shape."""
+        if self.input_counts is None:
+            return self.cloud(index)
+        place = self._first_inputs[index] + range(self.input_counts[index])[number]
+        return self._inputs.read(place).reshape(-1, self.channels)
 
     def marks(self) -> np.ndarray:
         """Each shape's `shape_mark`: that of its source if it is stored, and else that of its points."""

@@ -6,15 +6,21 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from tfpcd.errors import UserError
 from tfpcd.layers.decoder import Decoder
 from tfpcd.layers.dense import perceptron
 from tfpcd.ops import noise
+from tfpcd.ops.padding import fill_padding, mean_over_points, padded
 
 # The reach of an anchor in each round, as the deviation of a Gaussian in the unit frame.
-_REACH = (0.1, 0.07, 0.05)
+REACHES = (0.1, 0.07, 0.05)
 _POINT_FEATURES, _STATE, _WIDTH = 32, 48, 128
+# What an anchor pools: its points' features, their centre, its own place, and how many they are.
+POOLED = _POINT_FEATURES + 7
 # Offsets from an anchor are about this long.
-_PATCH = 0.1
+PATCH = 0.1
+# What an anchor with less mass than this pools fades to zero.
+_LEAST_MASS = 0.01
 
 
 @keras.saving.register_keras_serializable("tfpcd")
@@ -23,7 +29,7 @@ class AnchorEncoder(keras.layers.Layer):
 
     A PointNet places the anchors, so that each has a like place in like shapes. Then, in a few rounds, the
     anchors share the points out softly, and each moves by what it pooled. Points reach the latent only
-    through these pools.
+    through these pools. For clouds of unequal sizes, call it with `[B]` `lengths` or with ragged points.
 
     Args:
         hidden: Widths of the PointNet.
@@ -38,7 +44,11 @@ class AnchorEncoder(keras.layers.Layer):
         self.hidden, self.latent, self.anchors = tuple(hidden), latent, anchors
 
     def build(self, input_shape: Sequence[int]) -> None:
-        channels = input_shape[-1]
+        self._build_pooling(input_shape[-1])
+        self.rounds = [perceptron(POOLED + _STATE, (_WIDTH, _WIDTH), 3 + _STATE, gain=0.3) for _ in REACHES]
+        self.summarise = perceptron(_STATE, (), self.latent // self.anchors - 3)
+
+    def _build_pooling(self, channels: int) -> None:
         self.pointnet = perceptron(channels, self.hidden[:-1], self.hidden[-1])
         self.place = perceptron(self.hidden[-1], (256, 256), self.anchors * 3, gain=0.1)
         spread = keras.initializers.RandomNormal(stddev=0.2)
@@ -46,35 +56,49 @@ class AnchorEncoder(keras.layers.Layer):
             shape=(self.anchors, 3), initializer=spread, name="embedding", autocast=False
         )
         self.describe = perceptron(channels, (_POINT_FEATURES, _POINT_FEATURES))
-        pooled = _POINT_FEATURES + 7
-        self.rounds = [perceptron(pooled + _STATE, (_WIDTH, _WIDTH), 3 + _STATE, gain=0.3) for _ in _REACH]
-        self.summarise = perceptron(_STATE, (), self.latent // self.anchors - 3)
 
     @property
     def adam_weights(self) -> list[keras.Variable]:
         """The matrices that Muon leaves to Adam."""
         return [self.home]
 
-    def call(self, points: tf.Tensor, training: bool = False) -> tf.Tensor:
-        points = tf.cast(points, tf.float32)
-        xyz = points[..., :3]
-        anchors = self.home + tf.reshape(self.place(self._outline(points, training)), [-1, self.anchors, 3])
+    def call(self, points: Any, lengths: Any = None, training: bool = False) -> tf.Tensor:
+        points, lengths = padded(points, lengths)
+        points, mask = fill_padding(tf.cast(points, tf.float32), lengths)
+        anchors = self._first_anchors(self._outline(points, training))
         state = tf.zeros([tf.shape(points)[0], self.anchors, _STATE])
-        features = tf.zeros([tf.shape(points)[0], self.anchors, _POINT_FEATURES])
-        for reach, update in zip(_REACH, self.rounds, strict=True):
-            shares = _shares(xyz, anchors, reach)
-            mass = tf.reduce_mean(shares, 1)[..., None] * self.anchors
-            weights = self.anchors / tf.cast(tf.shape(points)[1], tf.float32) / (mass + 0.01)
-            pull = (
-                tf.matmul(shares, xyz, transpose_a=True) * weights - anchors * mass / (mass + 0.01)
-            ) / _PATCH
-            offsets = (xyz - tf.matmul(shares, anchors)) / _PATCH
-            described = tf.cast(self.describe(tf.concat([offsets, points[..., 3:]], -1)), tf.float32)
-            features = tf.matmul(shares, described, transpose_a=True) * weights
-            change = update(tf.concat([state, features, pull, anchors, mass - 1], -1))
-            anchors += _PATCH * (pull + change[..., :3])
+        for reach, update in zip(REACHES, self.rounds, strict=True):
+            pooled, pull = self._pool(points, mask, anchors, reach)
+            change = update(tf.concat([state, pooled], -1))
+            anchors += PATCH * (pull + change[..., :3])
             state += change[..., 3:]
-        return tf.reshape(tf.concat([anchors, _PATCH * self.summarise(state)], -1), [-1, self.latent])
+        return self._latent(anchors, state)
+
+    def _first_anchors(self, outline: tf.Tensor) -> tf.Tensor:
+        return self.home + tf.reshape(self.place(outline), [-1, self.anchors, 3])
+
+    def _pool(
+        self, points: tf.Tensor, mask: tf.Tensor | None, anchors: tf.Tensor, reach: float
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """What each anchor learns of its share of the points, and the way to their centre, in patches."""
+        xyz = points[..., :3]
+        shares = _shares(xyz, anchors, reach)
+        offsets = (xyz - tf.matmul(shares, anchors)) / PATCH
+        described = tf.cast(self.describe(tf.concat([offsets, points[..., 3:]], -1)), tf.float32)
+
+        # A mass of 1 is an even share of the points.
+        mass = mean_over_points(shares, mask)[..., None] * self.anchors
+        count = tf.cast(tf.shape(points)[1], tf.float32)
+        if mask is not None:
+            shares, count = shares * mask, tf.reduce_sum(mask, 1, keepdims=True)
+        weights = self.anchors / count / (mass + _LEAST_MASS)
+        centres = tf.matmul(shares, xyz, transpose_a=True) * weights
+        pull = (centres - anchors * mass / (mass + _LEAST_MASS)) / PATCH
+        features = tf.matmul(shares, described, transpose_a=True) * weights
+        return tf.concat([features, pull, anchors, mass - 1], -1), pull
+
+    def _latent(self, anchors: tf.Tensor, state: tf.Tensor) -> tf.Tensor:
+        return tf.reshape(tf.concat([anchors, PATCH * self.summarise(state)], -1), [-1, self.latent])
 
     def _outline(self, points: tf.Tensor, training: bool) -> tf.Tensor:
         if training:  # Only the points that win the max-pool need a backward pass.
@@ -109,14 +133,19 @@ class AnchorDecoder(Decoder):
         self.hidden, self.anchors = tuple(hidden), anchors
 
     def build(self, input_shape: Sequence[int]) -> None:
-        self.anchor_size = input_shape[-1] // self.anchors
+        self.anchor_size, rest = divmod(input_shape[-1], self.anchors)
+        if rest or self.anchor_size < 4:
+            raise UserError(
+                f"The anchor decoder needs a latent of {self.anchors} anchors times a whole number of 4 or "
+                f"more, not {input_shape[-1]}. Change model.anchors or model.decoder.kind."
+            )
         self.expand = perceptron(self.anchor_size, (_WIDTH, _WIDTH), 3 * self.hidden[0])
         self.fold = perceptron(self.hidden[0], self.hidden[1:], 3)
 
     def code(self, latent: tf.Tensor, training: bool = False) -> Any:
         """Each anchor's `[B, A, 3]` centre, and the `[B, A, 3, H]` first layer of its fold."""
         anchors = tf.reshape(tf.cast(latent, tf.float32), [-1, self.anchors, self.anchor_size])
-        layer = self.expand(tf.concat([anchors[..., :3], anchors[..., 3:] / _PATCH], -1))
+        layer = self.expand(tf.concat([anchors[..., :3], anchors[..., 3:] / PATCH], -1))
         return anchors[..., :3], tf.reshape(layer, [-1, self.anchors, 3, self.hidden[0]])
 
     def points(self, code: Any, seed: tf.Tensor, indices: tf.Tensor, training: bool = False) -> tf.Tensor:
@@ -126,7 +155,7 @@ class AnchorDecoder(Decoder):
         square = tf.pad(
             tf.transpose(4 * square - 2, [1, 2, 0, 3]), [[0, 0]] * 3 + [[0, 1]], constant_values=1
         )
-        patches = centres[:, :, None] + _PATCH * self.fold(tf.nn.relu(tf.matmul(square, layer)))
+        patches = centres[:, :, None] + PATCH * self.fold(tf.nn.relu(tf.matmul(square, layer)))
         shape = [tf.shape(centres)[0], tf.size(turns) * self.anchors, 3]
         skip = indices[0] % self.anchors
         return tf.reshape(tf.transpose(patches, [0, 2, 1, 3]), shape)[:, skip : skip + tf.size(indices)]

@@ -8,8 +8,6 @@ import tensorflow as tf
 
 from tfpcd.ops.batch_norm import EPSILON, batch_norm_prelu
 
-_MOMENTUM = 0.9
-
 
 def product(inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
     """`inputs @ kernel` along the last axis, as one flat matrix product."""
@@ -37,6 +35,8 @@ class DenseBlock(keras.layers.Layer):
         batch_norm: Whether to normalise.
         gain: Scales the initial kernel.
     """
+
+    momentum = 0.9
 
     def __init__(
         self,
@@ -114,7 +114,7 @@ class DenseBlock(keras.layers.Layer):
         vectors = (self.gamma, self.beta + 0 * bias, slope)
         rows, mean, variance = batch_norm_prelu(rows, *map(tf.convert_to_tensor, vectors))
         for moving, batch in ((self.mean, mean + bias), (self.variance, variance)):
-            moving.assign(_MOMENTUM * moving + (1 - _MOMENTUM) * batch)
+            moving.assign(self.momentum * moving + (1 - self.momentum) * batch)
         return rows
 
     def compute_output_shape(self, input_shape: Sequence[int]) -> tuple[int, ...]:

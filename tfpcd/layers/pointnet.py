@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from tfpcd.layers.dense import DenseBlock, Stack
+from tfpcd.ops.padding import fill_padding, padded
 from tfpcd.ops.xla import compiling, kernel
 
 
@@ -27,6 +28,8 @@ def _max_pool(features: tf.Tensor) -> Any:
 class PointNetEncoder(keras.layers.Layer):
     """`[B, N, C]` points to a `[B, L]` latent: one network on each point, then the maximum over points.
 
+    For clouds of unequal sizes, call it with `[B]` `lengths` or with ragged points.
+
     Args:
         hidden: Widths of the hidden layers.
         latent: Size of the latent.
@@ -44,7 +47,13 @@ class PointNetEncoder(keras.layers.Layer):
         blocks = [DenseBlock(units, self.activation, dtype=self.dtype_policy) for units in widths]
         self.network = Stack(input_shape[-1], blocks)
 
-    def call(self, points: tf.Tensor, training: bool = False) -> tf.Tensor:
+    def call(self, points: Any, lengths: Any = None, training: bool = False) -> tf.Tensor:
+        points, mask = fill_padding(*padded(points, lengths))
+        if mask is not None and training:
+            # Batch norm must not count the padding, so the network gets the other points as one list.
+            places = tf.where(mask[..., 0] > 0)
+            rows = self.network(tf.gather_nd(points, places), training=True)
+            return tf.math.unsorted_segment_max(rows, places[:, 0], tf.shape(points)[0])
         features = self.network(points, training=training)
         if compiling():
             # XLA may compute the features twice and round them differently. A gradient that looks for the

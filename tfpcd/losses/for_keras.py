@@ -1,4 +1,4 @@
-"""The losses for `model.compile`. Channels of the target beyond the prediction's are ignored."""
+"""The losses for `model.compile`. A target may be ragged. Its channels beyond the output's are ignored."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tfpcd.losses.chamfer import chamfer_distance, density_aware_chamfer
 from tfpcd.losses.earth_movers import earth_movers_distance
+from tfpcd.ops.padding import padded
 
 
 class _CloudLoss(keras.losses.Loss):
@@ -16,7 +17,8 @@ class _CloudLoss(keras.losses.Loss):
         self._distance, self._options = distance, options
 
     def call(self, y_true: tf.Tensor, y_pred: tf.Tensor) -> tf.Tensor:
-        return self._distance(y_true[..., : y_pred.shape[-1]], y_pred, **self._options)
+        target, lengths = padded(y_true)
+        return self._distance(target[..., : y_pred.shape[-1]], y_pred, a_lengths=lengths, **self._options)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), **self._options}

@@ -25,12 +25,34 @@ class Progress:
         seconds: Time spent on them.
         history: A row of losses for each finished epoch.
         sums: Each loss summed over the current epoch, and the number of its `shapes`.
+        best_step: The step after which the validation loss was lowest, or 0 before the first validation.
+        best_loss: That loss.
+        rate: The learning rate, if a callback has taken it over from the schedule.
+        ended_early: Whether a callback has ended the run.
     """
 
     step: int = 0
     seconds: float = 0.0
     history: list[dict[str, float]] = field(default_factory=list)
     sums: dict[str, float] = field(default_factory=dict)
+    best_step: int = 0
+    best_loss: float | None = None
+    rate: float | None = None
+    ended_early: bool = False
+
+    def add_step(self, sums: Mapping[str, float], seconds: float) -> None:
+        self.step += 1
+        self.seconds += seconds
+        self.sums = {name: self.sums.get(name, 0.0) + value for name, value in sums.items()}
+
+    def mean_losses(self) -> dict[str, float]:
+        """Over the current epoch so far."""
+        return {name: total / self.sums["shapes"] for name, total in self.sums.items() if name != "shapes"}
+
+    def end_epoch(self, epoch: int, validation: Mapping[str, float]) -> None:
+        losses = {f"validation_{name}": value for name, value in validation.items()}
+        self.history.append({"epoch": epoch, "train_loss": self.mean_losses()["loss"], **losses})
+        self.sums = {}
 
 
 @dataclass
@@ -41,17 +63,25 @@ class Checkpoint:
         progress: How far the run had come.
         weights: By the names of `tfpcd.weights.named_weights`.
         optimizer: Its `iteration`, and each trained weight's `momentum/<name>` and `velocity/<name>`.
+        best: The weights with the lowest validation loss, unless those are `weights`.
     """
 
     progress: Progress
     weights: Arrays = field(default_factory=dict)
     optimizer: Arrays = field(default_factory=dict)
+    best: Arrays = field(default_factory=dict)
+
+    @property
+    def kept_weights(self) -> Arrays:
+        """The weights to use. Only training goes on from the latest."""
+        return self.best or self.weights
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     """Replaces the file. If that fails, the checkpoint that was there stays whole."""
     arrays = {f"weights/{name}": array for name, array in checkpoint.weights.items()}
     arrays |= {f"optimizer/{name}": array for name, array in checkpoint.optimizer.items()}
+    arrays |= {f"best/{name}": array for name, array in checkpoint.best.items()}
     if not _finite(arrays.values()):
         raise FloatingPointError("A weight is not finite")
     progress = np.frombuffer(json.dumps(asdict(checkpoint.progress)).encode(), np.uint8)
@@ -68,12 +98,14 @@ def read_checkpoint(path: Path) -> Checkpoint:
     try:
         with path.open("rb") as stream, NpzFile(stream, allow_pickle=False) as file:
             progress = Progress(**json.loads(file["progress"].tobytes()))
-            weights, optimizer = _group(file, "weights/"), _group(file, "optimizer/")
-        if not _finite([*weights.values(), *optimizer.values()]):
+            weights, optimizer, best = (
+                _group(file, prefix) for prefix in ("weights/", "optimizer/", "best/")
+            )
+        if not _finite([*weights.values(), *optimizer.values(), *best.values()]):
             raise ValueError("it holds a number that is not finite")
     except Exception as error:  # Damaged zips and arrays raise errors of a dozen kinds.
         raise UserError(f"{path} is damaged: {error}") from None
-    return Checkpoint(progress, weights, optimizer)
+    return Checkpoint(progress, weights, optimizer, best)
 
 
 def values_of(variables: Mapping[str, Any]) -> Arrays:

@@ -14,11 +14,13 @@ import filelock
 from tfpcd.config import PRETRAINED, Config, dump_config, flatten, load_config, read_settings
 from tfpcd.errors import UserError
 from tfpcd.files import PARTIAL_PREFIX, PathLike, write_json, write_text
+from tfpcd.runs.parts import changed_part
 
 FORMAT_VERSION = 3
 ROSTER = "split.npz"
 _SHIPPED = Path(__file__).parents[1] / "surface" / PRETRAINED
 _LOCK = ".lock"
+_PLACES = ("output", "data.path", "data.target_path")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Run:
         channels: Channels of each input point.
         fingerprint: Identifies the data it trains on.
         facts: What else its model needs to know of that data.
+        parts: A record of each part of the user's that it trains with. See `tfpcd.runs.parts`.
     """
 
     path: Path
@@ -38,6 +41,7 @@ class Run:
     channels: int
     fingerprint: str
     facts: dict[str, Any] = field(default_factory=dict)
+    parts: dict[str, Any] = field(default_factory=dict)
 
     @property
     def checkpoint(self) -> Path:
@@ -52,15 +56,20 @@ class Run:
         return self.path / ROSTER
 
     @property
+    def start(self) -> Path:
+        """The weights that it began from, if those were another run's."""
+        return self.path / "start.npz"
+
+    @property
     def files(self) -> list[Path]:
         """What loading and evaluating the run read."""
-        return [self.path / "run.json", self.path / "config.yaml", self.checkpoint, self.roster]
+        return [self.path / "run.json", self.path / "config.yaml", self.checkpoint, self.roster, self.start]
 
     def create(self) -> None:
         """Writes the files that make the folder a run. It is filled in place, as it may be a mount point."""
         manifest = {"format_version": FORMAT_VERSION, "channels": self.channels, "data": self.fingerprint}
-        write_json(self.path / "run.json", manifest | {"facts": self.facts})
-        write_text(self.path / "config.yaml", dump_config(self.config))
+        write_json(self.path / "run.json", manifest | {"facts": self.facts, "parts": self.parts})
+        write_text(self.path / "config.yaml", dump_config(self.config.without_code()))
 
     def upgrade(self) -> None:
         """Marks a run of an older format as one of today's, before it gets a checkpoint of today's."""
@@ -87,8 +96,11 @@ class Run:
             except OSError as error:
                 raise UserError(f"Cannot write the run {self.path}: {error.strerror}.") from None
             if stored and stored.fingerprint != self.fingerprint:
-                data = self.config.data.path or "the generated shapes"
-                raise _taken(self.path, f"was trained on other data than {data}")
+                raise _other_data(self.path, self.config)
+            if stored and (
+                change := changed_part(stored.parts, self.parts, self.config.train.mixed_precision)
+            ):
+                raise _taken(self.path, change)
             for leftover in list(self.path.rglob(f"{PARTIAL_PREFIX}*")):
                 shutil.rmtree(leftover, ignore_errors=True)
             yield
@@ -114,7 +126,9 @@ def open_run(path: PathLike) -> Run:
             channels = operator.index(fields["channels"])
             if channels < 3:
                 raise ValueError
-            return Run(folder, load_config(config), channels, fields["data"], dict(fields.get("facts", {})))
+            checked = load_config(config).without_code()
+            facts = dict(fields.get("facts", {}))
+            return Run(folder, checked, channels, fields["data"], facts, _parts(fields, checked))
     except (ValueError, KeyError, TypeError) as error:
         cause = str(error) if isinstance(error, UserError) else "its run.json is not valid."
         raise UserError(f"The run {path} is damaged: {cause}") from None
@@ -122,6 +136,16 @@ def open_run(path: PathLike) -> Run:
         f"The run {path} has format version {fields['format_version']}, and this tfpcd reads up to "
         f"{FORMAT_VERSION}. Upgrade tfpcd."
     )
+
+
+def _parts(manifest: dict[str, Any], config: Config) -> dict[str, Any]:
+    """The records of a run's parts. Of a custom decoder in format 2, nothing is known but that it exists."""
+    if "parts" not in manifest and config.model.decoder.kind == "custom":
+        return {"decoder": {"name": "of its author", "responses": {}}}
+    parts = dict(manifest.get("parts", {}))
+    return {
+        role: {"name": part["name"], "responses": dict(part["responses"])} for role, part in parts.items()
+    }
 
 
 def existing_run(path: Path, config: Config) -> Run | None:
@@ -135,6 +159,8 @@ def existing_run(path: Path, config: Config) -> Run | None:
     if not (path / "run.json").exists():
         raise UserError(f"{path} exists and is not a run folder. Choose another --output.")
     run = open_run(path)
+    if bool(run.config.data.path) != bool(config.data.path):
+        raise _other_data(path, config)
     old, new = defining_settings(run.config), defining_settings(config)
     changes = [f"{name} is {old[name]}, not {new[name]}" for name in new if old[name] != new[name]]
     if changes:
@@ -144,14 +170,18 @@ def existing_run(path: Path, config: Config) -> Run | None:
 
 def defining_settings(config: Config) -> dict[str, Any]:
     """The settings that say what a run is, not where things lie. The data is known by its fingerprint."""
-    settings = flatten(config) | {"data.up": config.data.up_axis}
-    return {name: value for name, value in settings.items() if name not in ("output", "data.path")}
+    settings = flatten(config.without_code()) | {"data.up": config.data.up_axis}
+    return {name: value for name, value in settings.items() if name not in _PLACES}
 
 
 def _holds_nothing(folder: Path) -> bool:
     """Whether it is empty, but for what a command leaves that is killed while it creates a run."""
     names = {entry.name for entry in folder.iterdir() if not entry.name.startswith(PARTIAL_PREFIX)}
     return names - {"lost+found"} in (set(), {_LOCK}, {_LOCK, "run.json"})
+
+
+def _other_data(path: Path, config: Config) -> UserError:
+    return _taken(path, f"was trained on other data than {config.data.path or 'the generated shapes'}")
 
 
 def _taken(path: Path, cause: str) -> UserError:

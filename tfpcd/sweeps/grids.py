@@ -6,7 +6,6 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -16,6 +15,7 @@ from jsonargparse.typing import PositiveInt
 from tfpcd.config import Config, flatten, load_config, read_with_parents
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike
+from tfpcd.sweeps.published import TEST_CLASS, Published
 
 CLASS = "class"
 TRENDS = ("chamfer", "validation_loss", "accuracy", "coverage")
@@ -37,6 +37,7 @@ class Sweep:
     examples: bool = False
     noise: bool = False
     report: dict[str, str] = field(default_factory=dict)
+    paper: dict[str, Any] = field(default_factory=dict)
     short: dict[str, Any] = field(default_factory=dict)
 
 
@@ -129,6 +130,8 @@ def _check_names(sweep: Sweep) -> None:
     along = sweep.grid.get(sweep.report.get("x", ""), [])
     if sweep.report.get("x") == CLASS or not all(isinstance(value, int | float) for value in along):
         raise UserError(f"report.x needs an axis of numbers, which {sweep.report['x']} is not.")
+    for axis in {*Published.of(sweep.paper).axes} - {*axes, TEST_CLASS}:
+        raise UserError(f"paper.axes names an axis that the grid lacks: {axis}.")
     for rule in sweep.skip:
         if not rule.keys() <= sweep.grid.keys():
             raise UserError(f"skip names an axis that the grid lacks: {rule}.")
@@ -165,8 +168,7 @@ def _cells(sweep: Sweep, overrides: dict[str, Any]) -> Iterator[tuple[dict[str, 
         for axis, label in labels.items():
             source = source and str(source).replace(f"{{{axis}}}", str(label))
         config = load_config(source or {}, sweep.settings | own | overrides)
-        if config.data.path:
-            config.data.path = str(Path(config.data.path).absolute())
+        config.data = config.data.with_absolute_paths()
         evaluations = {name: _evaluation(name, keys, config) for name, keys in sweep.evaluations.items()}
         # Labels become names and keys.
         labels = {axis: v if isinstance(v, int | float) else str(v) for axis, v in labels.items()}

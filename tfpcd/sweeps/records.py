@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tfpcd.config import flatten
 from tfpcd.errors import UserError
 from tfpcd.files import PathLike, write_json
 from tfpcd.runs.checkpoint import read_checkpoint
-from tfpcd.runs.folder import Run, open_run
+from tfpcd.runs.folder import Run, defining_settings, open_run
 from tfpcd.sweeps.grids import Sweep, Trial
+from tfpcd.sweeps.published import Published
 
 FORMAT_VERSION = 1
 MANIFEST = "sweep.json"
@@ -30,19 +30,31 @@ class Record:
         labels: Its condition. Runs with equal labels differ in their seed only.
         scores: What `evaluate` gave, by the evaluation's name.
         history: A row of losses an epoch.
+        best_loss: The lowest validation loss, if the run recorded it.
     """
 
     run: Run
     labels: dict[str, Any]
     scores: dict[str, dict[str, Any]]
     history: list[dict[str, float]]
+    best_loss: float | None = None
 
 
 @dataclass
 class Study:
-    """Runs to report on, the `report` section of their sweep, and what went wrong with each other run."""
+    """Runs to report on.
+
+    Attributes:
+        layout: The `report` section of their sweep.
+        command: The command line of that sweep.
+        paper: The figures to show beside theirs.
+        records: The finished runs.
+        problems: What went wrong with each other run.
+    """
 
     layout: dict[str, str]
+    command: str = ""
+    paper: Published = field(default_factory=Published)
     records: list[Record] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
 
@@ -57,10 +69,12 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def write_manifest(folder: Path, sweep: Sweep, trials: Sequence[Trial], errors: Mapping[str, str]) -> None:
+def write_manifest(
+    folder: Path, sweep: Sweep, trials: Sequence[Trial], errors: Mapping[str, str], command: str
+) -> None:
     runs = [{"name": trial.name, "labels": trial.labels, "error": errors.get(trial.name)} for trial in trials]
-    manifest = {"format_version": FORMAT_VERSION, "report": sweep.report, "runs": runs}
-    write_json(folder / MANIFEST, manifest)
+    manifest = {"format_version": FORMAT_VERSION, "command": command, "report": sweep.report}
+    write_json(folder / MANIFEST, manifest | {"paper": sweep.paper, "runs": runs})
 
 
 def read_study(sources: Sequence[PathLike]) -> Study:
@@ -80,7 +94,7 @@ def _read_sweep(folder: Path) -> Study:
     manifest = read_json(folder / MANIFEST)
     if manifest.get("format_version") != FORMAT_VERSION:
         raise UserError(f"{folder / MANIFEST} is not of format version {FORMAT_VERSION}. Upgrade tfpcd.")
-    study = Study(manifest["report"])
+    study = Study(manifest["report"], manifest.get("command", ""), Published.of(manifest.get("paper", {})))
     for entry in manifest["runs"]:
         name, path = entry["name"], folder / entry["name"]
         try:
@@ -99,7 +113,7 @@ def _read_runs(paths: Sequence[Path]) -> Study:
     study, names = Study({"x": "parameters"}), dict[str, str]()
     for run in map(open_run, folders):
         name = run.path.resolve().name if short else str(run.path)
-        settings = flatten(run.config) | {"seed": None, "output": None, "data.path": run.fingerprint}
+        settings = defining_settings(run.config) | {"seed": None, "data": run.fingerprint, "parts": run.parts}
         try:
             study.records.append(_record(run, {"condition": names.setdefault(repr(settings), name)}))
         except UserError as error:
@@ -112,4 +126,5 @@ def _record(run: Run, labels: dict[str, Any]) -> Record:
         raise UserError("It has not finished training.")
     scores = {TEST: read_json(run.results)}
     scores |= {path.stem: read_json(path) for path in sorted((run.path / EVALUATIONS).glob("*.json"))}
-    return Record(run, labels, scores, read_checkpoint(run.checkpoint).progress.history)
+    progress = read_checkpoint(run.checkpoint).progress
+    return Record(run, labels, scores, progress.history, progress.best_loss)

@@ -10,6 +10,7 @@ from tfpcd.sweeps.records import TEST, Record
 
 T = TypeVar("T")
 SCORES = ("chamfer", "floor", "accuracy", "coverage", "emd")
+_HIGHER_IS_BETTER = ("accuracy", "coverage")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,23 @@ def caption(labels: Mapping[str, Any], without: Collection[str | None] = ()) -> 
     )
 
 
+def only(labels: Mapping[str, Any], axes: Collection[str | None]) -> str:
+    """The `caption` of these axes alone."""
+    return caption({axis: value for axis, value in labels.items() if axis in axes})
+
+
+def clear_winner(rivals: Mapping[T, Mapping[str, Any]], measure: str) -> T | None:
+    """The rival whose confidence interval lies wholly on the better side of every other's, if any."""
+    if len(rivals) < 2 or any(values.get(f"{measure}_ci95") is None for values in rivals.values()):
+        return None
+    sign = -1 if measure in _HIGHER_IS_BETTER else 1
+    costs = {key: sign * values[measure] for key, values in rivals.items()}
+    widths = {key: values[f"{measure}_ci95"] for key, values in rivals.items()}
+    best, *others = sorted(costs, key=costs.__getitem__)
+    is_clear = all(costs[best] + widths[best] < costs[other] - widths[other] for other in others)
+    return best if is_clear else None
+
+
 def interval(values: Sequence[float]) -> float | None:
     """The half-width of the 95% confidence interval of the mean, by Student's t. One value has none."""
     from scipy.special import stdtrit
@@ -63,7 +81,10 @@ def _conditions(records: Iterable[Record]) -> Iterable[list[Record]]:
 
 
 def _measures(record: Record) -> dict[str, Any]:
-    known = record.scores[TEST] | (record.history[-1] if record.history else {})
+    losses = [row["validation_loss"] for row in record.history if "validation_loss" in row]
+    # A run keeps the weights that validated best. One of format 2 kept the last.
+    kept = {"validation_loss": record.best_loss or losses[-1]} if losses else {}
+    known = record.scores[TEST] | kept
     names = (*SCORES, "validation_loss", "parameters", "training_seconds")
     return {name: known[name] for name in names if name in known}
 

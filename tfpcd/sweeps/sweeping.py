@@ -11,7 +11,7 @@ from typing import Any
 
 import filelock
 
-from tfpcd.config import dump_config
+from tfpcd.config import Config, dump_config
 from tfpcd.errors import UserError
 from tfpcd.files import check_folder, write_json
 from tfpcd.progress import notice
@@ -29,14 +29,26 @@ def is_trained(trial: Trial, folder: Path) -> bool:
     """
     run = existing_run(folder / trial.name, trial.config)
     # If the data lies elsewhere, `train` must check that it is the same.
-    return run is not None and run.results.exists() and run.config.data.path == trial.config.data.path
+    # So it must with the user's own parts, which may have changed.
+    if trial.config != trial.config.without_code():
+        return False
+    return run is not None and run.results.exists() and _places(run.config) == _places(trial.config)
 
 
-def run_sweep(sweep: Sweep, trials: Sequence[Trial], folder: Path) -> dict[str, str]:
-    """Does whatever is left of each trial, and returns the cause of each failure by the trial's name."""
-    for path in {trial.config.data.path for trial in trials}:
-        if path and not Path(path).exists():
-            raise UserError(f"data.path {path} does not exist.")
+def _places(config: Config) -> dict[str, str]:
+    """The settings that say where the data lies."""
+    places = {"data.path": config.data.path, "data.target_path": config.data.target_path}
+    return {name: path for name, path in places.items() if path}
+
+
+def run_sweep(sweep: Sweep, trials: Sequence[Trial], folder: Path, command: str) -> dict[str, str]:
+    """Does whatever is left of each trial, and returns the cause of each failure by the trial's name.
+
+    The report will name the `command` line that asked for this.
+    """
+    for name, path in {place for trial in trials for place in _places(trial.config).items()}:
+        if not Path(path).exists():
+            raise UserError(f"{name} {path} does not exist.")
     taken = folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*"))
     if taken and not (folder / records.MANIFEST).exists():
         raise UserError(f"{folder} exists and is not a sweep's folder. Choose another --output.")
@@ -44,7 +56,7 @@ def run_sweep(sweep: Sweep, trials: Sequence[Trial], folder: Path) -> dict[str, 
     errors: dict[str, str] = {}
     with _claimed(folder):
         trained = [is_trained(trial, folder) for trial in trials]
-        records.write_manifest(folder, sweep, trials, errors)
+        records.write_manifest(folder, sweep, trials, errors, command)
         for number, (trial, done) in enumerate(zip(trials, trained, strict=True), 1):
             notice(f"Run {number} of {len(trials)}: {trial.name}" + (" (trained already)" if done else ""))
             try:
@@ -53,7 +65,7 @@ def run_sweep(sweep: Sweep, trials: Sequence[Trial], folder: Path) -> dict[str, 
                 _follow_up(sweep, trial, folder / trial.name)
             except UserError as error:
                 errors[trial.name] = str(error)
-                records.write_manifest(folder, sweep, trials, errors)
+                records.write_manifest(folder, sweep, trials, errors, command)
     return errors
 
 
@@ -78,10 +90,9 @@ def _train(trial: Trial, run: Path) -> None:
 
 
 def _follow_up(sweep: Sweep, trial: Trial, run: Path) -> None:
-    subject, data = (
-        str(run.absolute()),
-        {"data.path": trial.config.data.path} if trial.config.data.path else {},
-    )
+    own_layers = {"encoder": trial.config.encoder, "decoder": trial.config.decoder}
+    subject = str(run.absolute())
+    data = _places(trial.config) | {role: path for role, path in own_layers.items() if path}
     for name, options in trial.evaluations.items():
         path = run / records.EVALUATIONS / f"{name}.json"
         if not path.exists() or records.read_json(path).get("options") != options:
@@ -93,12 +104,15 @@ def _follow_up(sweep: Sweep, trial: Trial, run: Path) -> None:
         _command(["noise", subject], data)
 
 
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    """Options as the words of a command line."""
+    texts = {k: str(v) if isinstance(v, str | Path) else json.dumps(v) for k, v in options.items()}
+    return [f"--{name}={text}" for name, text in texts.items()]
+
+
 def _command(words: Sequence[str], options: Mapping[str, Any]) -> dict[str, Any]:
     """The result of a tfpcd command, whose messages are passed on. If it fails, the last is raised."""
-    flags = [
-        f"--{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in {**options, "json": True}.items()
-    ]
-    command, last = [sys.executable, "-m", "tfpcd", *words, *flags], ""
+    command, last = [sys.executable, "-m", "tfpcd", *words, *as_flags({**options, "json": True})], ""
     with tempfile.TemporaryFile() as result:
         with subprocess.Popen(command, stdout=result, stderr=subprocess.PIPE, errors="replace") as child:
             try:

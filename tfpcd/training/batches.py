@@ -28,9 +28,14 @@ def steps_per_epoch(examples: Examples, config: Config) -> int:
     return -(-len(_epoch(examples, config)) // config.train.batch_size)
 
 
+def held_out_rng(index: int) -> np.random.Generator:
+    """The generator that draws shape `index` whenever it is scored."""
+    return np.random.default_rng([_HELD_OUT, index])
+
+
 def held_out_example(examples: Examples, index: int) -> Example:
     """The one example by which shape `index` is always scored."""
-    return examples.draw(index, np.random.default_rng([_HELD_OUT, index]), None)
+    return examples.draw(index, held_out_rng(index), None)
 
 
 def held_out_batches(examples: Examples, indices: np.ndarray, size: int) -> tf.data.Dataset:

@@ -7,6 +7,8 @@ from tfpcd.files import write_json
 from tfpcd.serving.export import export_model
 from tfpcd.task import Scoring
 from tfpcd.training.loop import Trainer
+from tfpcd.training.scores import score_run
+from tfpcd.training.summaries import write_test_scores
 from tfpcd.weights import count_parameters
 
 _PICTURE = "examples.png"
@@ -29,8 +31,11 @@ def _score_and_export(trainer: Trainer) -> dict[str, Any]:
     model = trainer.task.load(run)
     results = {}
     if len(examples.split.test):
-        scores = model.evaluate(examples, examples.split.test, Scoring(picture=run.path / _PICTURE))
+        scores = score_run(model, examples, examples.split.test, Scoring(picture=run.path / _PICTURE))
+        write_test_scores(run, scores, trainer.progress.step)
         results = {**scores, "picture": _PICTURE}
+    if trainer.progress.best_step:
+        results |= {"steps": trainer.progress.step, "best_step": trainer.progress.best_step}
     return results | {
         "parameters": count_parameters(model.network),
         "training_seconds": trainer.progress.seconds,

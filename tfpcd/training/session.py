@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import keras
@@ -11,6 +12,7 @@ from tfpcd.config import PRETRAINED, Config
 from tfpcd.datasets import Roster
 from tfpcd.errors import UserError
 from tfpcd.progress import notice
+from tfpcd.runs.checkpoint import Checkpoint, Progress, values_of, write_checkpoint
 from tfpcd.runs.folder import ROSTER, Run, existing_run, open_run
 from tfpcd.task import Task
 from tfpcd.training.failures import explained_failures
@@ -55,12 +57,22 @@ def training_session(task: Task, folder: Path) -> Iterator[Trainer]:
         if in_cluster(strategy):
             check_agreement(strategy, run, examples.split)
         network = new_network(task, run, strategy)
+        run = replace(run, parts=task.part_records(network, training=True))
     with run.claim() if is_chief(strategy) else nullcontext(), explained_failures(folder):
         trainer = Trainer(task, run, network, examples, strategy)
-        if trainer.chief and trainer.progress.step < trainer.total and not run.roster.exists():
-            examples.roster().after(known).save(run.roster)
+        if trainer.chief and not trainer.is_finished:
+            _record_beginning(trainer, known)
         notice(f"{folder}: {_describe(trainer)}")
         yield trainer
+
+
+def _record_beginning(trainer: Trainer, known: Roster | None) -> None:
+    """Stores the split, and the first weights if they are another run's, to outlast their sources."""
+    run = trainer.run
+    if not run.roster.exists():
+        trainer.examples.roster().after(known).save(run.roster)
+    if run.config.init_from and trainer.progress.step == 0:
+        write_checkpoint(run.start, Checkpoint(Progress(), values_of(trainer.weights)))
 
 
 def _known_shapes(config: Config, folder: Path) -> Roster | None:
@@ -80,7 +92,7 @@ def _describe(trainer: Trainer) -> str:
         f"{len(trainer.examples.split.train):,} training shapes",
         f"on the {kind}" if replicas == 1 else f"on {replicas} {kind}s",
     ]
-    if step == trainer.total:
+    if trainer.is_finished:
         facts.append("trained already")
     elif step:
         facts.append(f"resuming after step {step:,}")

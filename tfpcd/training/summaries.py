@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import closing
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -18,7 +20,7 @@ class Summaries:
 
     def __init__(self, run: Run, previews: Callable[[int], None] | None, first_step: int, steps: int) -> None:
         self.previews = previews
-        self.writer = tf.summary.create_file_writer(str(run.path / "tensorboard"))
+        self.writer = _writer(run)
         self.sums: Counter[str] = Counter()
         self.every = int(np.clip(steps // _FEWEST_POINTS_ON_A_CURVE, 1, _MOST_STEPS_AVERAGED))
         if first_step == 0:
@@ -40,9 +42,9 @@ class Summaries:
         )
         self.sums.clear()
 
-    def epoch(self, step: int, validation: Mapping[str, float]) -> None:
+    def validation(self, step: int, losses: Mapping[str, float]) -> None:
         """Writes the validation losses, and the model's own previews."""
-        self._scalars("validation", validation, step)
+        self._scalars("validation", losses, step)
         if self.previews:
             with self.writer.as_default():
                 self.previews(step)
@@ -55,3 +57,15 @@ class Summaries:
         with self.writer.as_default():
             for name, value in values.items():
                 tf.summary.scalar(f"{group}/{name}", value, step)
+
+
+def write_test_scores(run: Run, scores: Mapping[str, Any], step: int) -> None:
+    """Adds a finished run's test scores, which HParams shows as columns beside the run's settings."""
+    with closing(_writer(run)) as writer, writer.as_default():
+        for name, value in scores.items():
+            if isinstance(value, float) and name != "radius":
+                tf.summary.scalar(f"test/{name}", value, step)
+
+
+def _writer(run: Run) -> tf.summary.SummaryWriter:
+    return tf.summary.create_file_writer(str(run.path / "tensorboard"))
