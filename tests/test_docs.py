@@ -64,3 +64,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_api_reference_is_current():
+    generator = runpy.run_path(str(ROOT / "docs/make_api.py"))
+    assert generator["PAGE"].read_text("utf-8") == generator["page"](), "Run `make docs`."
