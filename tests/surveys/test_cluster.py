@@ -2,6 +2,7 @@
 
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,12 @@ pytestmark = pytest.mark.usefixtures("survey")
 
 @pytest.fixture(scope="module")
 def scheduler():
-    with distributed.LocalCluster(
+    cluster = distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as cluster:
-        yield cluster.scheduler_address
+    )
+    yield cluster.scheduler_address
+    with suppress(TimeoutError):  # On a busy machine a worker is slow to exit, and Dask then kills it.
+        cluster.close()
 
 
 def test_the_files_are_those_of_one_process_though_a_worker_is_killed(run, contents, scheduler):

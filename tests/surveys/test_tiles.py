@@ -32,8 +32,16 @@ TURN = np.array([[0.8, 0.6, 0], [-0.6, 0.8, 0], [0, 0, 1]])
         (lambda points: points * [1.3e-5, 9e-6, 1] + [8.5, 47.3, 0], "EPSG:4326"),
         (lambda points: points + [5e5, 5e6, 0], None),
         (lambda points: np.vstack([points.round(), [3.4e38, 3.4e38, 0]]), "EPSG:32632"),
+        (lambda points: points + np.random.default_rng(0).uniform(-1.5, 1.5, points.shape), "EPSG:32632"),
     ],
-    ids=["plain", "turned", "degrees", "map coordinates without a CRS", "a shared edge and no-data"],
+    ids=[
+        "plain",
+        "turned",
+        "degrees",
+        "map coordinates without a CRS",
+        "a shared edge and no-data",
+        "strays",
+    ],
 )
 def test_a_tile_adjoins_the_eight_around_it(ground, move, crs):
     found = neighbours({f"{x}{y}": moved(ground(x, y), move, crs) for x in range(4) for y in range(3)})

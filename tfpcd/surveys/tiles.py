@@ -16,8 +16,9 @@ from tfpcd.surveys.outlines import Outline, outline_of
 
 # The width of a margin, in spacings of its points.
 MARGIN_SPACINGS = 20
-# Tiles may reach so many spacings into each other, as when a change of CRS has bent their sides.
-_SLACK_SPACINGS = 2
+# Tiles still adjoin if they overlap by less than this share of their width, and less than a margin.
+# A change of CRS bends their sides, and points that were upsampled or denoised stray a little over them.
+_SLACK = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,12 @@ class Tile:
     def reach(self) -> float:
         """The widest gap across which it adjoins another."""
         return MARGIN_SPACINGS * self.spacing
+
+    @property
+    def slack(self) -> float:
+        """How deeply it may overlap another that it adjoins."""
+        width = self.outline.area / (2 * self.outline.radius)
+        return min(_SLACK * width, self.reach)
 
 
 @dataclass(frozen=True)
@@ -108,7 +115,7 @@ def _adjoining(tiles: Mapping[Path, Tile]) -> tuple[list[tuple[Path, Path]], set
     for first, second in _near_pairs(tiles, passed_over=overlapping):
         a, b = tiles[first], tiles[second]
         gap = a.outline.gap_to(b.outline)
-        if gap < -_SLACK_SPACINGS * min(a.spacing, b.spacing):
+        if gap < -min(a.slack, b.slack):
             overlapping.update((first, second))
         elif gap < max(a.reach, b.reach):
             pairs.append((first, second))
