@@ -19,7 +19,9 @@ HOME = Path(importlib.util.find_spec("tensorflow").origin).parent
 ctypes.CDLL(HOME / "libtensorflow_framework.so.2", ctypes.RTLD_GLOBAL)
 LIBRARY = ctypes.CDLL(HOME / "libtensorflow_cc.so.2", ctypes.RTLD_GLOBAL)
 LIBRARY._ZN10tensorflow21DisableXlaCompilationEv()
-TYPES = [None, np.dtype("float32"), np.dtype("float64"), np.dtype("int32")]
+# By their numbers in TF_DataType.
+TYPES = {1: np.dtype("float32"), 2: np.dtype("float64"), 3: np.dtype("int32"), 10: np.dtype("bool")}
+NUMBERS = {dtype: number for number, dtype in TYPES.items()}
 
 
 class Handle(c_void_p):
@@ -58,7 +60,7 @@ def outputs(graph, names):
 
 def to_tensor(array):
     shape, size = (c_int64 * array.ndim)(*array.shape), c_size_t(array.nbytes)
-    tensor = call("AllocateTensor", TYPES[1:].index(array.dtype) + 1, shape, array.ndim, size)
+    tensor = call("AllocateTensor", NUMBERS[array.dtype], shape, array.ndim, size)
     ctypes.memmove(call("TensorData", tensor), array.tobytes(), array.nbytes)
     return tensor
 

@@ -110,6 +110,20 @@ def scan_small_things(rng: Rng) -> Scan:
     return clean_scan(mesh, *sample_surface(mesh, int(each * len(places)), rng), rng)
 
 
+def scan_sparsely(rng: Rng) -> Scan:
+    """A few dozen or hundred points of one plain thing: a ball, a box or a plate."""
+    size = log_uniform(rng, 0.4, 1, 3) ** rng.integers(2)
+    plate = Mesh(np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]), np.array([[0, 1, 2], [0, 2, 3]]))
+    thing = [as_mesh(Manifold.sphere(0.5, 48)), as_mesh(Manifold.cube()), plate][
+        rng.choice(3, p=[0.5, 0.2, 0.3])
+    ]
+    mesh, count = Mesh(thing.vertices * size, thing.faces), int(log_uniform(rng, 32, 800))
+    spacing = (surface_area(mesh) / count) ** 0.5
+    scan = clean_scan(mesh, *_pattern(mesh, count, spacing, rng), rng)
+    noise = rng.choice([0, 0, rng.uniform(0, 0.4)]) * spacing
+    return replace(scan, points=scan.points + rng.normal(0, noise, scan.points.shape))
+
+
 def scan_wires(paths: np.ndarray, spacing: float, rng: Rng) -> Scan:
     """Points along `(W, P, 3)` paths. A wire's truth counts as a ribbon that is one spacing wide."""
     length = np.linalg.norm(np.diff(paths[0], axis=0), axis=1).sum()

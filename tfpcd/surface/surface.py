@@ -156,7 +156,11 @@ def _strays(hoods: Neighbourhoods, indices: tf.Tensor) -> tf.Tensor:
     finest = hoods.scale
     for _ in range(2):
         finest = tf.reduce_min(tf.gather(finest, indices), 1)
-    thick = hoods.extent[:, 2] > _HAZE_THICKNESS * hoods.extent[:, 0]
+    thickness, alike = (
+        tf.gather(hoods.extent[:, 2] / hoods.extent[:, 0], hoods.indices),
+        as_float(hoods.joined),
+    )
+    thick = tf.reduce_sum(alike * thickness, 1) > _HAZE_THICKNESS * tf.reduce_sum(alike, 1)
     return (listed < _FEWEST_LISTINGS) | (thick & (hoods.scale > _HAZE_SPARSENESS * finest))
 
 
