@@ -21,6 +21,7 @@ from tfpcd.datasets.sources import list_entries  # noqa: E402
 from tfpcd.geometry.baselines import midpoint_upsample  # noqa: E402
 from tfpcd.geometry.cloud import Mesh  # noqa: E402
 from tfpcd.metrics import compare_clouds  # noqa: E402
+from tfpcd.surface.own_shapes import Subject  # noqa: E402
 from tfpcd.surface.scoring import scan_scores, score_scans  # noqa: E402
 
 CASES = [("input", 4), ("input_random", 4), ("input_noisy", 4), ("input", 16)]
@@ -55,7 +56,7 @@ def meshes(folder, each=4):
     entries = [entry for entry in list_entries(folder) if entry.split == "test"]
     labels = sorted({entry.label for entry in entries})
     chosen = [entry for label in labels for entry in [e for e in entries if e.label == label][: int(each)]]
-    print_result(score_scans(tfpcd.load("pretrained"), [entry.load() for entry in chosen]))
+    print_result(score_scans(tfpcd.load("pretrained"), [Subject(entry.load()) for entry in chosen]))
 
 
 def scans(*paths):

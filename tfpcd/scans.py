@@ -1,13 +1,11 @@
 """The surface model on clouds in memory. TensorFlow loads only once a request has passed its checks."""
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfpcd.config import PRETRAINED
 from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Cloud, Mesh, as_cloud
 from tfpcd.progress import progress_bar
@@ -19,15 +17,11 @@ if TYPE_CHECKING:
 
 def surface_model(model: Any) -> "TrainedUpsampler":
     """The model of a run folder, or the shipped one for None. One that is loaded already passes through."""
+    from tfpcd.surface.task import shipped_model
     from tfpcd.surface.trained import TrainedUpsampler
     from tfpcd.tasks import load_as
 
-    return _shipped() if model is None else load_as(TrainedUpsampler, model)
-
-
-@functools.cache
-def _shipped() -> "TrainedUpsampler":
-    return surface_model(PRETRAINED)
+    return shipped_model() if model is None else load_as(TrainedUpsampler, model)
 
 
 @contextmanager

@@ -80,6 +80,11 @@ def clean_scan(mesh: Mesh, points: np.ndarray, faces: np.ndarray, rng: Rng) -> S
     return Scan(points, points, normals, np.full(len(points), Kind.SURFACE), mesh, truth)
 
 
+def measured_scan(mesh: Mesh, points: np.ndarray, rng: Rng) -> Scan:
+    """A real scan of a known mesh. Each point is taken to have come from the nearest place on it."""
+    return replace(clean_scan(mesh, *closest_on_mesh(mesh, points), rng), points=points)
+
+
 def scan_all_round(mesh: Mesh, rng: Rng) -> Scan:
     """A whole surface, with no noise or up to four spacings of it, which may vary from place to place."""
     noise = float(rng.choice([0, rng.uniform(0.02, 0.5), log_uniform(rng, 0.4, 4)], p=[0.5, 0.25, 0.25]))

@@ -1,7 +1,7 @@
 """Making a LiDAR frame equally dense across its rings and along them, so that it reads like any other scan.
 
 Points are added between the rings, on a Fibonacci lattice, and the rings are thinned to match. Where two
-beams met different things, each thing is continued half of the way, so that nothing floats between them.
+beams met different things, each thing is continued part of the way, so that nothing floats between them.
 
 Shapes: N points, B bridging points.
 """
@@ -21,6 +21,8 @@ _PER_LINK = 2
 _SHORTEST = 1.5
 # Rings that are more mean gaps apart than this, and that met different things, have no return between them.
 _WIDEST_JUMP = 2.0
+# The nearer of two things is continued by this share of the gap between its ring and the next.
+_NEARER_REACH = 0.3
 
 
 class Bridges(NamedTuple):
@@ -38,13 +40,9 @@ def bridge(points: tf.Tensor, beams: Beams, joined: tf.Tensor, max_gap: tf.Tenso
     chord = tf.gather(points, above) - points
     joined &= (above != own) & (length(chord) <= max_gap)
     joined_below = tf.gather(joined, below) & (below != own)
-    log_range = tf.math.log(beams.ranges)
     rise = tf.gather(beams.elevation, above) - beams.elevation
     linked = joined | ((above != own) & (rise < tf.minimum(_WIDEST_JUMP * beams.gap, max_gap / beams.ranges)))
 
-    # How fast the log of the range grows with elevation, on the surface above each point and below it.
-    slope_above = tf.where(joined, tf.math.divide_no_nan(tf.gather(log_range, above) - log_range, rise), 0)
-    slope_below = tf.where(joined_below, tf.gather(slope_above, below), 0)
     steps = tf.where(joined, length(chord) / beams.ranges, rise) / beams.step
     steps = tf.where(linked & (steps > _SHORTEST), steps, 0)
 
@@ -54,22 +52,7 @@ def bridge(points: tf.Tensor, beams: Beams, joined: tf.Tensor, max_gap: tf.Tenso
     shares = (phase[:, None] + tf.range(_PER_LINK, dtype=tf.float32)) / _PER_LINK
     wanted = tf.where(tf.abs(shares - 0.5) < (1 - spacing[:, None]) / 2)
     lower, share = tf.cast(wanted[:, 0], tf.int32), tf.gather_nd(shares, wanted)
-    upper = tf.gather(above, lower)
-    sources = tf.where(share < 0.5, lower, upper)
-
-    def between(values: tf.Tensor) -> tf.Tensor:
-        return tf.gather(values, lower) * (1 - share) + tf.gather(values, upper) * share
-
-    elevation, start = between(beams.elevation), tf.gather(beams.azimuth, lower)
-    azimuth = start + share * turn_between(start, tf.gather(beams.azimuth, upper))
-    slope = tf.where(share < 0.5, tf.gather(slope_below, lower), tf.gather(slope_above, upper))
-    continued = tf.gather(log_range, sources) + slope * (elevation - tf.gather(beams.elevation, sources))
-    ends = tf.gather(log_range, tf.stack([lower, upper]))
-    distance = tf.exp(tf.clip_by_value(continued, tf.reduce_min(ends, 0), tf.reduce_max(ends, 0)))
-    level = distance * tf.cos(elevation)
-    apart = tf.stack([level * tf.cos(azimuth), level * tf.sin(azimuth), distance * tf.sin(elevation)], 1)
-    on_chord = tf.gather(points, lower) + share[:, None] * tf.gather(chord, lower)
-    added = tf.where(tf.gather(joined, lower)[:, None], on_chord, apart)
+    added, sources = _between_rings(beams, joined, lower, share)
 
     # A ring is thinned to the finer of the lattices beside it, but keeps the edges of things.
     spacing_above, spacing_below = (
@@ -79,3 +62,41 @@ def bridge(points: tf.Tensor, beams: Beams, joined: tf.Tensor, max_gap: tf.Tenso
     kept_share = _PER_LINK * tf.maximum(spacing_above, spacing_below)
     stays = (kept_share == 0) | ((phase + kept_share / 2) % 1 < kept_share)
     return Bridges(added, sources, rows_where(stays))
+
+
+def _between_rings(
+    beams: Beams, joined: tf.Tensor, lower: tf.Tensor, share: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The points that lie a `share` of the way up from the beams `lower`, and the beam that each is nearest.
+
+    It works with nearness, the inverse of the range, which on a plane is about linear in the elevation.
+    """
+    upper, is_joined, nearness = tf.gather(beams.above, lower), tf.gather(joined, lower), 1 / beams.ranges
+    near_low, near_up = tf.gather(nearness, lower), tf.gather(nearness, upper)
+    # On one surface the share is of the distance, and between two things it is of the angle.
+    turn = tf.where(is_joined, share * near_low / (share * near_low + (1 - share) * near_up), share)
+    rise = tf.gather(beams.elevation, beams.above) - beams.elevation
+    slopes = tf.math.divide_no_nan(tf.gather(nearness, beams.above) - nearness, rise)
+
+    def slope_of(links: tf.Tensor) -> tf.Tensor:
+        """The change of nearness over this link, on the surface of those others."""
+        found = tf.gather(joined, links) & (links != lower)
+        unknown = tf.where(is_joined, near_up - near_low, 0)
+        return tf.where(found, tf.gather(slopes, links) * tf.gather(rise, lower), unknown)
+
+    straight = near_low + turn * (near_up - near_low)
+    from_below = near_low + turn * slope_of(tf.gather(beams.below, lower))
+    from_above = near_up - (1 - turn) * slope_of(upper)
+    # The median of the three follows a corner, such as the foot of a wall, instead of cutting it.
+    least, most = tf.minimum(from_below, from_above), tf.maximum(from_below, from_above)
+    one_surface = tf.clip_by_value(straight, least, most)
+    is_lower = turn < tf.where(is_joined, 0.5, tf.where(near_low > near_up, _NEARER_REACH, 1 - _NEARER_REACH))
+    two_things = tf.where(is_lower, from_below, from_above)
+    found = tf.where(is_joined, one_surface, two_things)
+    distance = 1 / tf.clip_by_value(found, tf.minimum(near_low, near_up), tf.maximum(near_low, near_up))
+
+    start = tf.gather(beams.azimuth, lower)
+    azimuth = start + turn * turn_between(start, tf.gather(beams.azimuth, upper))
+    elevation = tf.gather(beams.elevation, lower) + turn * tf.gather(rise, lower)
+    directions = [tf.cos(elevation) * tf.cos(azimuth), tf.cos(elevation) * tf.sin(azimuth), tf.sin(elevation)]
+    return distance[:, None] * tf.stack(directions, 1), tf.where(is_lower, lower, upper)

@@ -14,6 +14,7 @@ from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.frames import unit_frame
 from tfpcd.geometry.sampling import sample_surface
 from tfpcd.progress import track
+from tfpcd.surface.own_shapes import Subject
 
 if TYPE_CHECKING:
     from tfpcd.surface.trained import TrainedUpsampler
@@ -29,27 +30,31 @@ def scan_scores(output: np.ndarray, truth: np.ndarray, mesh: Mesh) -> dict[str, 
     return {"chamfer": scores["chamfer"], "hd": scores["hd"], "surface": surface}
 
 
-def scans_of(mesh: Mesh, rng: np.random.Generator) -> tuple[Mesh, dict[str, np.ndarray], np.ndarray]:
-    """The mesh in the unit sphere, three kinds of scan of it, and an even sample four times as dense."""
+def scans_of(subject: Subject, rng: np.random.Generator) -> tuple[Mesh, dict[str, np.ndarray], np.ndarray]:
+    """The mesh in the unit sphere, three simulated scans of it and any real one, and a dense even sample."""
+    mesh = subject.mesh
     center, scale = unit_frame(sample_surface(mesh, _OUTPUTS, rng)[0])
     mesh = Mesh((mesh.vertices - center) / scale, mesh.faces)
     even, random = even_sample(mesh, _INPUTS, rng), sample_surface(mesh, _INPUTS, rng)[0]
     scans = {"even": even, "random": random, "noisy": even + rng.normal(0, _NOISE, even.shape)}
+    if subject.scan is not None:
+        scans["given"] = (subject.scan - center) / scale
     return mesh, scans, even_sample(mesh, _OUTPUTS, rng)
 
 
 def score_scans(
-    model: "TrainedUpsampler", meshes: Sequence[Mesh], picture: Path | None = None
+    model: "TrainedUpsampler", subjects: Sequence[Subject], picture: Path | None = None
 ) -> dict[str, Any]:
     """Mean scores for each kind of scan and each method, and the model's mean `chamfer` over all."""
     scores: dict[tuple[str, str], list[dict[str, float]]] = {}
     shown = []
-    for number, shape in enumerate(track(meshes, "Evaluating", len(meshes))):
-        mesh, scans, truth = scans_of(shape, np.random.default_rng(number))
+    for number, subject in enumerate(track(subjects, "Evaluating", len(subjects))):
+        mesh, scans, truth = scans_of(subject, np.random.default_rng(number))
         for kind, scan in scans.items():
+            count = max(_OUTPUTS, len(scan))
             outputs = {
-                "model": model.upsample(scan, _OUTPUTS).points,
-                "midpoint": midpoint_upsample(scan, _OUTPUTS),
+                "model": model.upsample(scan, count).points,
+                "midpoint": midpoint_upsample(scan, count),
             }
             for method, output in outputs.items():
                 scores.setdefault((kind, method), []).append(scan_scores(output, truth, mesh))
@@ -63,4 +68,4 @@ def score_scans(
     }
     table = [{"input": kind, "method": method, **row} for (kind, method), row in means.items()]
     chamfer = float(np.mean([row["chamfer"] for (_, method), row in means.items() if method == "model"]))
-    return {"scans": table, "shapes": len(meshes), "chamfer": chamfer}
+    return {"scans": table, "shapes": len(subjects), "chamfer": chamfer}

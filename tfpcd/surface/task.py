@@ -1,12 +1,15 @@
 """The surface model behind the task contract."""
 
+import functools
 from collections.abc import Collection
+from typing import cast
 
 import keras
 import numpy as np
 
 from tfpcd.config import PRETRAINED
 from tfpcd.datasets import Roster
+from tfpcd.geometry.cloud import Cloud, Mesh
 from tfpcd.runs.checkpoint import read_checkpoint, values_of
 from tfpcd.runs.folder import open_run
 from tfpcd.runs.migration import Format2Weight
@@ -25,11 +28,11 @@ class SurfaceTask(Task):
     def used_settings(self) -> Collection[str]:
         data = ["path", "generated_shapes", "validation_fraction", "test_fraction", "split_seed"]
         if self.config.data.path:
-            data += ["classes", "official_split"]
+            data += ["classes", "official_split", "target_path", "columns"]
         return ["model.cells", *(f"data.{name}" for name in data)]
 
     def examples(self, known: Roster | None = None) -> ScanExamples:
-        return ScanExamples(self.config.data, known)
+        return ScanExamples(self.config.data, known, _mesh_with_shipped)
 
     def network(self, channels: int = 3) -> CellNetwork:
         return CellNetwork(self.config.model.cells.width, self.config.model.cells.stages)
@@ -66,6 +69,17 @@ class SurfaceTask(Task):
             elif name.startswith("contents/"):
                 added[name] = fresh
         return added
+
+
+@functools.cache
+def shipped_model() -> TrainedUpsampler:
+    """The model whose weights ship in the package."""
+    run = open_run(PRETRAINED)
+    return cast(TrainedUpsampler, SurfaceTask(run.config).load(run))
+
+
+def _mesh_with_shipped(cloud: Cloud) -> Mesh:
+    return shipped_model().mesh(cloud)
 
 
 def _perceptron(name: str, hidden: int, output: bool = True) -> list[Format2Weight]:

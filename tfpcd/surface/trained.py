@@ -75,7 +75,9 @@ class TrainedUpsampler(Trained):
         return mesh_scan(self.network, intake, spacing, closed, advance)
 
     def evaluate(self, examples: ScanExamples, shapes: np.ndarray, options: Scoring) -> dict[str, Any]:
-        return score_scans(self, [examples.mesh(index) for index in shapes[:MESHES_SCORED]], options.picture)
+        return score_scans(
+            self, [examples.subject(index) for index in shapes[:MESHES_SCORED]], options.picture
+        )
 
     def signatures(self, limits: Limits) -> dict[str, Any]:
         return upsampler_signatures(self.network, limits)
