@@ -22,7 +22,7 @@ def run(predict: Predict, description: str | None, server: str) -> None:
     parser.add_argument("--columns", help="the names of a text file's columns, such as id,x,y,z")
     parser.add_argument("--server", default=server, help="host:port (default: %(default)s)")
     parser.add_argument("--model", default="tfpcd", help="its name in models.config")
-    parser.add_argument("--timeout", type=float, default=60, help="seconds")
+    parser.add_argument("--timeout", type=float, default=300, help="seconds")
     parser.add_argument("--overwrite", type=lambda word: word == "true", default=False, metavar="true")
     options = parser.parse_args()
     try:

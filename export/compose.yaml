@@ -5,6 +5,7 @@ services:
     image: tensorflow/serving:2.21.0
     command: >-
       --model_config_file=/config/models.config
+      --rest_api_timeout_in_ms=300000
       ${BATCHING:+--enable_batching --batching_parameters_file=/config/batching.config}
     ports:
       # The server has no authentication, so only this machine can reach it.

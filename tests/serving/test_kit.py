@@ -1,6 +1,7 @@
 """The files in export/. The clients talk to stand-ins, and to TF Serving itself where it is installed."""
 
 import json
+import re
 import runpy
 import shutil
 import socket
@@ -35,6 +36,8 @@ def test_the_configs_fit_each_other():
     mounts = dict(volume.rsplit(":", 2)[1::-1] for volume in service["volumes"])
     assert mounts.pop(model.base_path).startswith("${MODEL")
     assert all(target in service["command"] and (KIT / source).is_file() for target, source in mounts.items())
+    deadline = re.search(r'"--timeout", type=float, default=(\d+)', (KIT / "client.py").read_text())[1]
+    assert f"--rest_api_timeout_in_ms={deadline}000" in service["command"].split()
     batching = (KIT / "batching.config").read_text()
     assert "pad_variable_length_inputs: false" in batching and "allowed_batch_sizes" not in batching
 

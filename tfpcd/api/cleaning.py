@@ -66,7 +66,7 @@ def normals(
         sensor: Where the scan was taken from, as [x, y, z], if its file does not say. Normals point to it.
         columns: The names of the columns of text files, such as id,x,y,z.
         model: The run folder of a surface model of your own.
-        preview: Draw the first few scans to this PNG.
+        preview: Draw the first few scans to this PNG, coloured by their normals' expected error.
         scheduler: The address of a Dask scheduler, whose workers then do the files.
         overwrite: Replace outputs that exist.
     """

@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tfpcd import io, progress, surveys
 from tfpcd.api.scan_job import ScanJob, find_model, load_model
 from tfpcd.each_file import Row
@@ -60,11 +58,18 @@ class ScanFiles:
         """It reads the files, since a worker or an earlier run may have made them."""
         from tfpcd.figures import draw_clouds
 
-        def made(path: str) -> np.ndarray | Mesh:
-            shape = io.read_shape(path) if mesh else io.read_cloud(path)
-            return shape if isinstance(shape, Mesh) else shape.points
-
+        cells, errors = [], []
         with progress.held_notices():  # They have been told.
-            clouds = [[io.read_cloud(row["input"], self.columns).points, made(row["output"])] for row in rows]
-        labels = [Path(row["input"]).name for row in rows]
-        draw_clouds(preview, clouds, titles=["before", "after"], row_labels=labels)
+            for row in rows:
+                made = io.read_shape(row["output"]) if mesh else io.read_cloud(row["output"])
+                scan = io.read_cloud(row["input"], self.columns)
+                cells.append([scan.points, made if isinstance(made, Mesh) else made.points])
+                errors.append([None, None if isinstance(made, Mesh) else made.attributes.get("normal_error")])
+        draw_clouds(
+            preview,
+            cells,
+            titles=["before", "after"],
+            row_labels=[Path(row["input"]).name for row in rows],
+            values=errors,
+            value_label="expected error of the normal, in degrees",
+        )

@@ -1,7 +1,9 @@
-"""The three things that the stages do differently in Python and in an exported graph."""
+"""The things that the stages do differently in Python and in an exported graph."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -11,6 +13,9 @@ from tfpcd.ops.knn import k_nearest
 from tfpcd.ops.tracing import traced
 from tfpcd.surface import tiles
 from tfpcd.surface.search import Search, kd_tree_search
+
+# Most ops of a stage are too small to share among cores, so several tiles are worked on at once.
+_TILES_AT_ONCE = 2
 
 
 class Tile(NamedTuple):
@@ -27,21 +32,38 @@ class Backend(NamedTuple):
         search: Finds neighbours.
         distinct: Gives the rows at which each point first appears, and every point's place among them.
         tiles: Cuts distinct points into tiles of about a size, with a margin or without.
+        each: Like `map`, for work on tiles.
     """
 
     search: Search
     distinct: Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
     tiles: Callable[[tf.Tensor, int, bool], Iterator[Tile]]
+    each: Callable[[Callable[[Tile], Any], Iterable[Tile]], Iterator[Any]]
 
 
 def _distinct_in_python(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    rows, places = distinct(np.asarray(points))
-    return tf.constant(rows, tf.int32), tf.constant(places, tf.int32)
+    def in_numpy(points: np.ndarray) -> list[np.ndarray]:
+        return [part.astype(np.int32) for part in distinct(points)]
+
+    rows, places = tf.numpy_function(in_numpy, [points], [tf.int32, tf.int32], stateful=False)
+    return tf.ensure_shape(rows, [None]), tf.ensure_shape(places, [None])
 
 
 def _tiles_in_python(points: tf.Tensor, size: int, with_margin: bool) -> Iterator[Tile]:
     for rows, core in tiles.cut(np.asarray(points), size, with_margin):
         yield Tile(tf.constant(rows, tf.int32), tf.constant(core))
+
+
+def _each_in_threads(work: Callable[[Tile], Any], tiles: Iterable[Tile]) -> Iterator[Any]:
+    """The results in order. It works only a few tiles ahead, so that memory stays bounded."""
+    with ThreadPoolExecutor(_TILES_AT_ONCE) as threads:
+        pending = deque[Future[Any]]()
+        for tile in tiles:
+            pending.append(threads.submit(work, tile))
+            if len(pending) == _TILES_AT_ONCE:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def _distinct_in_graph(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -56,5 +78,5 @@ def _one_tile(points: tf.Tensor, size: int, with_margin: bool) -> Iterator[Tile]
     yield Tile(tf.range(total), tf.ones([total], tf.bool))
 
 
-IN_PYTHON = Backend(kd_tree_search, _distinct_in_python, _tiles_in_python)
-IN_GRAPH = Backend(traced(k_nearest), _distinct_in_graph, _one_tile)
+IN_PYTHON = Backend(kd_tree_search, _distinct_in_python, _tiles_in_python, _each_in_threads)
+IN_GRAPH = Backend(traced(k_nearest), _distinct_in_graph, _one_tile, map)

@@ -62,6 +62,7 @@ class Densifier:
         spacing = request.spacing / float(group.usable.frame.size) if request.spacing else None
         expected = max(_count_at(spacing, reading), measured) if spacing else quota
         check_output_count(len(self.intake.cloud), len(self.columns) + expected)
+        fine = tf.constant(spacing, tf.float32) if spacing else None
         if self.facing:
             self.facing.begin(reading)
 
@@ -82,7 +83,7 @@ class Densifier:
             covered += shares[core].sum()
             count = None if spacing else tf.constant(round(covered) - made)
             result = stages.fill(
-                self.network, reading, patch, count, spacing, request.keep_input, self.seed, IN_PYTHON.search
+                self.network, reading, patch, count, fine, request.keep_input, self.seed, IN_PYTHON.search
             )
             self._collect(group, reading, patch, result)
             made += len(result.cells) + len(result.passed)

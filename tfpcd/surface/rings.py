@@ -34,6 +34,7 @@ class Rings(NamedTuple):
     step: tf.Tensor
 
 
+@traced
 def surrounds(points: tf.Tensor, sensor: tf.Tensor) -> tf.Tensor:
     """Whether `[N, 3]` points fill a wide enough view from the `sensor` to be a frame. It is quick."""
     sample = tf.math.l2_normalize(tf.gather(points, sample_rows(points, _SAMPLE)) - sensor, 1)

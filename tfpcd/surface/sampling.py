@@ -58,7 +58,6 @@ class _Level(NamedTuple):
     core: tf.Tensor
 
 
-@traced
 def natural_shares(surface: Surface, links: Links, core: tf.Tensor, mass: tf.Tensor) -> tf.Tensor:
     """The `[S]` measured points of each cell, evened out by area. Loose cells have none."""
     evened = even_out(mass, surface.area, trading_partners(surface, links, core))

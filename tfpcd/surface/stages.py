@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from tfpcd.ops.tracing import traced
 from tfpcd.surface import rings, tiles
-from tfpcd.surface.backends import Backend
+from tfpcd.surface.backends import Backend, Tile
 from tfpcd.surface.beams import Linker, find_beams
 from tfpcd.surface.bridges import bridge
 from tfpcd.surface.clumps import one_of_each_clump
@@ -97,11 +97,13 @@ def read(network: CellNetwork, usable: Usable, known: Known, backend: Backend) -
     )
     points = tf.cond(in_rings, lambda: tf.gather(points, backend.distinct(points)[0]), lambda: points)
 
-    supports, members, pools, first_pool = [], [], [], 0
-    for tile in backend.tiles(points, tiles.POOLED_AT_ONCE, False):
+    def pool_tile(tile: Tile) -> tuple[tf.Tensor, Support, tf.Tensor]:
         rows = tf.gather(tile.rows, one_of_each_clump(tf.gather(points, tile.rows), search))
         part = tf.gather(points, rows)
-        support, pool = choose_support(part, *pool_sizes(network.gauge, part, noise, search), search)
+        return rows, *choose_support(part, *pool_sizes(network.gauge, part, noise, search), search)
+
+    supports, members, pools, first_pool = [], [], [], 0
+    for rows, support, pool in backend.each(pool_tile, backend.tiles(points, tiles.POOLED_AT_ONCE, False)):
         supports.append(support)
         members.append(rows)
         pools.append(pool + first_pool)
@@ -159,19 +161,23 @@ def patches(network: CellNetwork, reading: Reading, size: int, backend: Backend)
         tf.math.bincount(reading.pools, minlength=tf.size(reading.support.counts)),
         validate=False,
     )
-    for rows, core in backend.tiles(reading.support.points, size, True):
-        support = Support(*(tf.gather(part, rows) for part in reading.support))
+
+    def read_tile(tile: Tile) -> Patch:
+        support = Support(*(tf.gather(part, tile.rows) for part in reading.support))
         surface, links = read_surface(network, support, reading.max_gap, backend.search)
-        members = tf.gather(by_pool, rows)
-        yield Patch(surface, links, rows, core, members.flat_values, members.value_rowids())
+        members = tf.gather(by_pool, tile.rows)
+        return Patch(surface, links, tile.rows, tile.core, members.flat_values, members.value_rowids())
+
+    return backend.each(read_tile, backend.tiles(reading.support.points, size, True))
 
 
+@traced
 def fill(
     network: CellNetwork,
     reading: Reading,
     patch: Patch,
     count: tf.Tensor | None,
-    spacing: float | None,
+    spacing: tf.Tensor | None,
     keep_input: bool,
     seed: tf.Tensor,
     search: Search,

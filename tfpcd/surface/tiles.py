@@ -9,7 +9,7 @@ from tfpcd.geometry.neighbours import Tree, nearest
 from tfpcd.geometry.ranges import join_ranges
 
 # Points that are pooled together, cells that are read together, and points that are made together.
-POOLED_AT_ONCE, MOST_CELLS, _MOST_OUTPUTS = 500_000, 60_000, 300_000
+POOLED_AT_ONCE, MOST_CELLS, _MOST_OUTPUTS = 250_000, 60_000, 300_000
 _FEWEST_CELLS = 512
 # A scan of up to so many tiles' worth stays whole, since two tiles would cost more in margins.
 _STRETCH = 1.3

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tfpcd.ops.tracing import traced
 from tfpcd.surface.backends import Backend
 from tfpcd.surface.vectors import median, rows_where, sample_rows
 
@@ -47,6 +48,7 @@ class Usable(NamedTuple):
     left_out: tf.Tensor
 
 
+@traced
 def usable_points(points: tf.Tensor, backend: Backend) -> Usable:
     """Of `[N, 3]` finite float64 points, at least one."""
     firsts, copy_of = backend.distinct(points)
