@@ -13,6 +13,7 @@ from tfpcd import __version__, io, scans
 from tfpcd.config import PRETRAINED
 from tfpcd.each_file import Row
 from tfpcd.errors import UserError
+from tfpcd.files import PathLike
 from tfpcd.geometry.cloud import Cloud, Mesh
 from tfpcd.runs.folder import open_run
 from tfpcd.surveys.records import digest_of_files
@@ -31,7 +32,7 @@ class StoredModel(NamedTuple):
     digest: str
 
 
-def find_model(model: str | None) -> StoredModel:
+def find_model(model: PathLike | None) -> StoredModel:
     """The run that `--model` names. It is not loaded yet."""
     run = open_run(PRETRAINED if model is None else model)
     folder = None if model in (None, PRETRAINED) else run.path.absolute()
@@ -42,7 +43,7 @@ def find_model(model: str | None) -> StoredModel:
 def load_model(model: StoredModel) -> "TrainedUpsampler":
     """A process loads a model once, however many files it is given."""
     loaded = scans.surface_model(model.folder)
-    if find_model(model.folder and str(model.folder)) != model:
+    if find_model(model.folder) != model:
         raise UserError(f"The model in {loaded.run.path} is not the one with which the command began.")
     return loaded
 
