@@ -26,18 +26,20 @@ def task_for(config: Config, parts: Parts | None = None) -> Task:
     return TASKS[config.model.kind](config, parts)
 
 
-def load(run: PathLike | keras.Model, decoder: Any = None, *, encoder: Any = None) -> Trained:
+def load(run: PathLike | keras.Model | Trained, decoder: Any = None, *, encoder: Any = None) -> Trained:
     """A trained model, with the weights that validated best. No code in a run's folder is executed.
 
     Args:
         run: A run folder, or "pretrained" for the shipped upsampler. It may also be an auto-encoder that you
-            trained with plain Keras, or its `.keras` file.
+            trained with plain Keras, or its `.keras` file. A model that is loaded already passes through.
         decoder: For a run that was trained with your own decoder, an instance of it or its import path.
         encoder: Likewise, your own encoder.
 
     Raises:
         UserError: The run is damaged, or a part is missing or is not the one that it was trained with.
     """
+    if isinstance(run, Trained):
+        return run
     if isinstance(run, keras.Model):
         return trained_form(run)
     parts = Parts(import_part(encoder, "encoder"), import_part(decoder, "decoder"))
@@ -48,8 +50,8 @@ def load(run: PathLike | keras.Model, decoder: Any = None, *, encoder: Any = Non
 
 
 def load_as(kind: type[T], run: PathLike | Trained | keras.Model) -> T:
-    """`load`, for a command that needs one `kind` of model. A model that is loaded already passes through."""
-    model = run if isinstance(run, Trained) else load(run)
+    """`load`, for a command that needs one `kind` of model."""
+    model = load(run)
     if not isinstance(model, kind):
         raise UserError(f"{model.run.path} is {model.description}. Use it with `{model.command}`.")
     return model

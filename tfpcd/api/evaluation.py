@@ -45,10 +45,10 @@ def evaluate(
             check_output(path, (suffix,), overwrite)
 
     from tfpcd.evaluation import baseline_methods, evaluate_split
-    from tfpcd.task import Scoring, Trained
-    from tfpcd.tasks import load_as
+    from tfpcd.task import Scoring
+    from tfpcd.tasks import load
 
-    model = load_as(Trained, run)
+    model = load(run)
     protect_inputs(model.run.files, [picture, clouds])
     options = Scoring(
         picture=Path(picture) if picture else None,

@@ -43,11 +43,10 @@ def export(
 
     from tfpcd.serving.export import export_model, with_defaults
     from tfpcd.serving.limits import Limits
-    from tfpcd.task import Trained
-    from tfpcd.tasks import load_as
+    from tfpcd.tasks import load
 
     limits = Limits(max_input_points, max_output_points, input_points, num_points)
-    model = load_as(Trained, run)
+    model = load(run)
     limits = with_defaults(limits, model)
     path = export_model(model, Path(output), limits)
     return {"saved_model": str(path), **{name: size for name, size in asdict(limits).items() if size}}
@@ -65,10 +64,9 @@ def _export_for_devices(
     from tfpcd.autoencoder.trained import TrainedAutoEncoder
     from tfpcd.serving.limits import Limits
     from tfpcd.serving.portable import export_portable
-    from tfpcd.task import Trained
-    from tfpcd.tasks import load_as
+    from tfpcd.tasks import load
 
-    model = load_as(Trained, run)
+    model = load(run)
     if not isinstance(model, TrainedAutoEncoder):
         raise UserError(f"--format {kind} is for auto-encoders, and {model.run.path} is {model.description}.")
     if model.network.decoder.fixed_count:

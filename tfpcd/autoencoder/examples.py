@@ -105,7 +105,8 @@ class ShapeExamples:
         return cloud.take(np.concatenate(rows), axis=0)
 
     def _camera_direction(self, rng: np.random.Generator) -> np.ndarray:
-        turn, elevation = rng.uniform(0, 2 * np.pi), np.radians(rng.uniform(*self.config.view_elevation))
+        lowest, highest = self.config.view_elevation
+        turn, elevation = rng.uniform(0, 2 * np.pi), np.radians(rng.uniform(lowest, highest))
         x, depth, height = (
             np.cos(elevation) * np.cos(turn),
             np.cos(elevation) * np.sin(turn),

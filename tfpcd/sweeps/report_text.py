@@ -77,9 +77,9 @@ def _data_rows(study: Study) -> list[dict[str, Any]]:
     return rows
 
 
-def _number(values: Mapping[str, Any], name: str, spread: str | None = None) -> str:
+def _number(values: Mapping[str, Any], name: str, spread: str) -> str:
     digits = 3 if shown_factor(name) > 1 else 2
-    numbers = [values[key] for key in (name, spread) if values.get(key or "") is not None]
+    numbers = [values[key] for key in (name, spread) if values.get(key) is not None]
     return " ± ".join(f"{number * factor(name):.{digits}f}" for number in numbers)
 
 
