@@ -79,7 +79,7 @@ def test_tables_show_chamfer_times_a_thousand(run):
         ("train --config demo --data.crop_fraction 1", "data.crop_fraction would have no effect"),
         ("evaluate pretrained --emd", "--emd does not apply"),
         ("evaluate nowhere", "nowhere is not a run folder"),
-        ("upsample ball.xyz --output out.ply", "either ratio or num_points"),
+        ("upsample ball.xyz --output out.ply", "either ratio, num_points or spacing"),
         ("upsample ball.xyz --ratio four --output out.ply", "ratio"),
         ("upsample ball.xyz --ratio 2 --output ball.xyz", "ball.xyz"),
         ("upsample ball.xyz --num_points 10 --output out.ply", "Cannot upsample ball.xyz"),
@@ -129,7 +129,7 @@ def test_upsample_does_the_rest_of_a_folder_past_a_bad_file(run, tmp_path):
 def test_a_las_file_past_the_limit_is_refused_unread(run, monkeypatch):
     tfpcd.write_cloud("scan.laz", ball())
     monkeypatch.setattr("tfpcd.surface.options.MAX_INPUT_POINTS", 299)
-    monkeypatch.setattr("tfpcd.api.upsampling.read_cloud", None)
+    monkeypatch.setattr("tfpcd.io.read_cloud", None)
     assert (
         "scan.laz. It has 300 points, and the limit is 299"
         in run("upsample scan.laz --ratio 2 --output o.laz")[2]

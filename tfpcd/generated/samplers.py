@@ -87,7 +87,8 @@ def measured_scan(mesh: Mesh, points: np.ndarray, rng: Rng) -> Scan:
 
 def scan_all_round(mesh: Mesh, rng: Rng) -> Scan:
     """A whole surface, with no noise or up to four spacings of it, which may vary from place to place."""
-    noise = float(rng.choice([0, rng.uniform(0.02, 0.5), log_uniform(rng, 0.4, 4)], p=[0.5, 0.25, 0.25]))
+    none, mild, heavy = 0.0, rng.uniform(0.02, 0.5), float(log_uniform(rng, 0.4, 4))
+    noise = rng.choice([none, mild, heavy], p=[0.5, 0.25, 0.25])
     readable = log_uniform(rng, 300, 1000) if rng.random() < 0.04 else 950 * 12 ** rng.random() ** 1.4
     count = int(min(readable * max(noise / _MILD_NOISE, 1) ** 2, _MOST_POINTS))
     spacing = (surface_area(mesh) / count) ** 0.5

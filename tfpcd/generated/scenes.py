@@ -51,7 +51,7 @@ def street(rng: Rng) -> Scene:
         return hills(places) - hills(np.zeros(2)) + kerb * (np.abs(places @ across) > width)
 
     def places(most: int, nearest: float) -> np.ndarray:
-        count = rng.integers(most + 1)
+        count = int(rng.integers(most + 1))
         distance, angle = log_uniform(rng, nearest, 70, count), rng.uniform(-0.7, 0.7, count)
         return _standing(distance[:, None] * np.stack([np.cos(angle), np.sin(angle)], 1), height)
 

@@ -32,7 +32,7 @@ class _Findings(NamedTuple):
 def denoised(network: CellNetwork, intake: Intake, drop_outliers: bool, advance: Advance) -> Cloud:
     """The cloud on its surface, with an attribute `outlier`, and the median `noise` in its metadata."""
     cloud, found = intake.cloud, _examine(network, intake, None, advance)
-    points, moved = cloud.points.copy(), found.move.any(1)
+    points, moved = cloud.points.copy(), np.asarray(found.move.any(1))
     points[moved] = intake.frame.from_metric(intake.points[: len(cloud)][moved] + found.move[moved])
     attributes = dict(cloud.attributes)
     if has_group(attributes, "normal"):
@@ -91,7 +91,10 @@ def _examine(network: CellNetwork, intake: Intake, facing: Facing | None, advanc
             members, cleaned = stages.clean_patch(network, reading, patch, IN_PYTHON.search)
             numbers = facing.add(reading, patch) if facing else patch.rows.numpy()
             rows = group.sources(members)
-            found.move[rows], found.noise[rows] = cleaned.move * size, np.float64(cleaned.noise) * size
+            found.move[rows], found.noise[rows] = (
+                cleaned.move * size,
+                np.asarray(cleaned.noise, np.float64) * size,
+            )
             found.normals[rows], found.angle[rows] = cleaned.landed.normals, cleaned.landed.angle
             found.outlier[rows], found.cells[rows] = cleaned.outlier, numbers[cleaned.cells]
             advance(len(rows) / total)

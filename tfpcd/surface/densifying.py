@@ -124,7 +124,7 @@ class Densifier:
             piece["sources"] = sources[near[:, 0]]
             piece |= {name: blend(values, sources[near], distances) for name, values in blended.items()}
         piece["points"] = self.intake.frame.from_metric(frame.back(points).numpy())
-        piece["expected_error"] = np.float64(made.landed.error) * float(frame.size)
+        piece["expected_error"] = np.asarray(made.landed.error, np.float64) * float(frame.size)
         piece["normal"] = np.array(made.landed.normals)
         if self.had_normals and len(points):
             piece["normal"] = self.intake.frame.directions_from_metric(piece["normal"])
@@ -141,7 +141,8 @@ class Densifier:
 
     def _cloud(self) -> Cloud:
         cloud, frame, columns = self.intake.cloud, self.intake.frame, self.columns.finish()
-        points, new, sources = columns.pop("points"), columns.pop("new"), columns.pop("sources", None)
+        points, new = columns.pop("points"), columns.pop("new")
+        sources = columns.pop("sources", np.zeros(0, int))  # They are kept only if something needs them.
         if self.facing:
             if self.request.keep_input:
                 self.intake.share_among_copies(columns["normal"], columns["cells"])

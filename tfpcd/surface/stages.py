@@ -215,9 +215,8 @@ def fill(
         ), patch.rows[:0]
 
     plan = Plan(shares, core, count, pins, tf.gather(reading.support.counts, patch.rows) == 1, seed)
-    return Made(
-        *tf.cond(count > 0, lambda: sample(network, surface, patch.links, plan, search), nothing), passed
-    )
+    landed, cells = tf.cond(count > 0, lambda: sample(network, surface, patch.links, plan, search), nothing)
+    return Made(landed, cells, passed)
 
 
 def clean_patch(

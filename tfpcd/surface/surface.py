@@ -33,7 +33,8 @@ _HAZE_THICKNESS, _HAZE_SPARSENESS = 0.3, 5
 # A cell reaches so many of its standard deviations from its centre, which may take it into a gap.
 _OUTLINE = 3.0
 # But it ends between so many widths of its neighbourhood past the outermost neighbours. A line has no width.
-_LEAST_OVERHANG, _MOST_OVERHANG = 0.1, 1.0
+# Along its normal, it always ends at the first.
+_LEAST_OVERHANG, _MOST_OVERHANG = 0.1, 2.0
 _LOG_AREA_RANGE = (-5, 3)
 _QUERIES_AT_ONCE = 4096
 
@@ -143,7 +144,7 @@ def _boxes(hoods: Neighbourhoods, cells: Cells) -> tuple[tf.Tensor, tf.Tensor]:
     """The `[S, 3]` corners of the box that each cell stays in, so that a scan's borders stay."""
     low, high = tf.reduce_min(hoods.offsets, 1), tf.reduce_max(hoods.offsets, 1)
     outline, width = _OUTLINE * length(cells.root), hoods.extent[:, 1:2]
-    least, most = _LEAST_OVERHANG * width, _MOST_OVERHANG * width
+    least, most = _LEAST_OVERHANG * width, width * [_MOST_OVERHANG, _MOST_OVERHANG, _LEAST_OVERHANG]
     return (
         tf.clip_by_value(cells.mean - outline, low - most, low - least),
         tf.clip_by_value(cells.mean + outline, high + least, high + most),

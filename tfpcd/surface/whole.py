@@ -58,8 +58,11 @@ class WholeSurface:
 
         self._size = float(self._frame.size)
         self.feet, self.normals = self._frame.back(cells.feet()).numpy(), cells.normals.numpy()
-        self.area = np.float64(cells.area) * self._size**2
-        self.spacing, self.noise = np.float64(cells.scale) * self._size, np.float64(cells.noise) * self._size
+        self.area = np.asarray(cells.area, np.float64) * self._size**2
+        self.spacing, self.noise = (
+            np.asarray(cells.scale, np.float64) * self._size,
+            np.asarray(cells.noise, np.float64) * self._size,
+        )
         self.loose = (cells.loose | cells.wire).numpy()
         self.sensors = np.zeros_like(self.feet) if reading.in_rings else None
         if intake.sensors is not None:
@@ -78,7 +81,7 @@ class WholeSurface:
         return Landed(
             self._frame.back(landed.points).numpy(),
             landed.normals.numpy(),
-            np.float64(landed.error) * self._size,
+            np.asarray(landed.error, np.float64) * self._size,
             voters[:, 0],
             outside(self._cells, landed.points, voters[:, 0]).numpy(),
         )
