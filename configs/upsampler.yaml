@@ -1,6 +1,6 @@
-# The upsampler, on generated shapes.
+# The surface model, on simulated scans of generated shapes.
 #   python -m tfpcd.train --config upsampler
-# About 80 minutes on one CPU core. These settings made the shipped weights.
+# A step takes about a third of a second on one CPU core, so this takes over two hours.
 data:
   generated_shapes: 5600
 model:

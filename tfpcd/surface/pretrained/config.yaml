@@ -3,7 +3,7 @@ init_from: null
 seed: 0
 data:
   path: null
-  generated_shapes: 5600
+  generated_shapes: 6500
   points_per_shape: 4096
   frame: sphere
   normals: none
@@ -48,10 +48,10 @@ model:
     width: 128
     stages: 4
 train:
-  epochs: 16
-  batch_size: 4
+  epochs: 10
+  batch_size: 3
   optimizer: muon
-  learning_rate: 0.004
+  learning_rate: 0.0025
   weight_decay: 0.02
   schedule: linear
   decay_at:
