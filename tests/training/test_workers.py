@@ -38,7 +38,7 @@ def test_two_workers_give_one_processs_run_through_a_kill_and_a_sigterm(
         assert status == 128 + signal.SIGTERM and "Stopped after step 5." in log, log
 
     for status, log in cluster():
-        assert status == 0 and "2 devices, resuming after step 5" in log, log
+        assert status == 0 and "on 2 CPUs, resuming after step 5" in log, log
     assert_same_run(run, tiny_run, 1e-3)
     assert (run / "export/1/saved_model.pb").exists()
     assert not (tmp_path / "disk1").exists()
