@@ -78,6 +78,16 @@ def test_a_missing_leg_is_shown_at_the_leg_and_leaves_the_backrest_alone(standar
     assert np.abs(findings.errors[points[:, 1] > 0.2]).max() < findings.large_error
 
 
+def test_copies_whose_points_lie_at_the_same_places():
+    points = sample_surface(chair(), 4000, np.random.default_rng(0))[0]
+    *good, new = points + np.random.default_rng(1).normal(0, 0.001, (19, 4000, 3))
+    standard = learn(GoodParts.of_arrays(good))
+    is_defect = near_spot(points, 0.15)
+    assert standard.inspect(new).passed and not standard.inspect(new[~is_defect]).passed
+    dented = standard.inspect(new - [0, 0.04, 0] * is_defect[:, None])
+    assert not dented.passed and dented.kind == "missing material"
+
+
 def test_two_designs_are_told_apart_and_a_stranger_among_them_is_named(capsys):
     stool = chair(LEGS[:2])
     ball = np.random.default_rng(0).normal(size=(2000, 3))

@@ -11,7 +11,7 @@ from tfpcd.anomalies.findings import EXTRA, MISSING, Findings, limit_for
 from tfpcd.anomalies.outlines import Gallery, outline
 from tfpcd.anomalies.parts import DENSE_POINTS, GoodParts, shape_points
 from tfpcd.anomalies.template import Template, unit_sized
-from tfpcd.geometry.neighbours import distinct, nearest, nearest_one, spatial_order
+from tfpcd.geometry.neighbours import Tree, distinct, nearest, nearest_one, spatial_order
 from tfpcd.progress import notice, track
 
 _MOST_PARTS, _MOST_DESIGNS, _MOST_POOLED = 48, 8, 300_000
@@ -161,6 +161,8 @@ def _is_copy(points: np.ndarray, template: Template) -> bool:
 def _pooled(parts: GoodParts, design: Design, held_out: list[int]) -> Design:
     """The design with a template of all its copies that are not held out."""
     numbers = [number for number in design.numbers if number not in held_out]
+    if len(numbers) > 2 and _are_sampled_alike(parts.dense(numbers[0]), parts.dense(numbers[1]), design):
+        numbers = numbers[:2]  # More would only pile up, until a patch of the template is one pile.
     copies = [_shuffled(parts.dense(number), _MOST_POOLED // len(numbers)) for number in numbers]
     # The first template is one sparse copy. A rough pool of all gives the last fit a better surface.
     template = design.template
@@ -168,6 +170,14 @@ def _pooled(parts: GoodParts, design: Design, held_out: list[int]) -> Design:
         fitted = [move(copy, template.fit(copy)) for copy in copies]
         template = Template(_shuffled(np.concatenate(fitted), count))
     return Design(numbers, design.outline, template)
+
+
+def _are_sampled_alike(first: np.ndarray, second: np.ndarray, design: Design) -> bool:
+    """Whether two copies have their points at the same places, as a scanner with a fixture may give them."""
+    first, second = (move(points, design.template.fit(points)) for points in (first, second))
+    tree, some = Tree(first, 2), [_shuffled(points, _GROUPING_POINTS) for points in (first, second)]
+    spacing, apart = tree.nearest(some[0])[0][:, 1], tree.nearest(some[1])[0][:, 0]
+    return bool(np.median(apart) < np.median(spacing) / 2)
 
 
 def _tell_left_out(parts: GoodParts, numbers: set[int]) -> None:
