@@ -67,6 +67,11 @@ class GoodParts:
     def of_run(cls, run: Run) -> "GoodParts":
         """The run's training and validation shapes. Its test shapes are left for testing."""
         data = run.config.data
+        if run.config.model.kind != "autoencoder" or data.target_path or not run.fingerprint:
+            raise UserError(
+                f"{run.path} is not an auto-encoder that tfpcd trained on whole shapes. "
+                "Give --good a folder of good parts, in place of --model."
+            )
         if data.path and not Path(data.path).expanduser().exists():
             raise UserError(
                 f"The good parts that {run.path} trained on are no longer at {data.path}. "

@@ -43,6 +43,7 @@ def anomalies(
     from tfpcd.anomalies import GoodParts, learn
     from tfpcd.anomalies.findings import check_false_alarms
     from tfpcd.anomalies.ranking import rank_files
+    from tfpcd.runs.folder import open_run
     from tfpcd.tables import write_csv
 
     if (model is None) == (good is None):
@@ -55,7 +56,8 @@ def anomalies(
     for path, suffix in ((table, ".csv"), (picture, ".png")):
         if path:
             check_output(path, (suffix,), overwrite)
-    run = None if model is None else _auto_encoder_run(model)
+    # A model that is loaded already stands for its run.
+    run = None if model is None else getattr(model, "run", None) or open_run(model)
     if source := run.config.data.path if run else good:
         folder = Path(source).expanduser()
         protect_inputs([folder, *folder.rglob("*"), *(run.files if run else [])], outputs)
@@ -69,13 +71,3 @@ def anomalies(
     return outcome.result(
         threshold=1.0, method=standard.method, good_parts=len(parts.names), held_out=standard.held_out
     )
-
-
-def _auto_encoder_run(model: Any) -> Any:
-    """The run of a folder, or of a model that is loaded already."""
-    from tfpcd.runs.folder import open_run
-
-    run = model.run if hasattr(model, "run") else open_run(model)
-    if run.config.model.kind != "autoencoder":
-        raise UserError(f"{run.path} is not an auto-encoder. Give --good a folder of good parts instead.")
-    return run

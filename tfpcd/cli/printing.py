@@ -1,11 +1,10 @@
 """A command's result as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 
 from tfpcd.tables import shown_factor
 
@@ -26,6 +25,18 @@ def _cell(name: str, value: Any) -> str:
     return "" if value is None else f"{value:,}" if type(value) is int else str(value)
 
 
+def _table_lines(rows: Sequence[Mapping[str, Any]], dash: str) -> list[str]:
+    """Text to the left of its column, and numbers to the right. Rich's tables take a millisecond a row."""
+    columns = []
+    for key, example in {key: cell for row in rows for key, cell in row.items()}.items():
+        texts = [_label(key), *(" ".join(_cell(key, row.get(key)).splitlines()) for row in rows)]
+        width = max(map(cell_len, texts))
+        pad = str.ljust if isinstance(example, str) else str.rjust
+        columns.append([pad(text, width + len(text) - cell_len(text)) for text in texts])
+    heading, *body = ("   ".join(cells) for cells in zip(*columns, strict=True))
+    return [heading, dash * cell_len(heading), *body]
+
+
 def print_result(result: Mapping[str, Any]) -> None:
     """Prints each list of rows as a table, then the single values."""
     # Wide enough never to cut a path short.
@@ -35,13 +46,7 @@ def print_result(result: Mapping[str, Any]) -> None:
         if not (value and isinstance(value, list) and isinstance(value[0], Mapping)):
             singles[_label(name)] = _cell(name, value)
             continue
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        columns = {key: cell for row in value for key, cell in row.items()}
-        for key, cell in columns.items():
-            table.add_column(_label(key), justify="left" if isinstance(cell, str) else "right")
-        for row in value:
-            table.add_row(*(_cell(key, row.get(key)) for key in columns))
-        console.print(table, "")
+        console.out(*_table_lines(value, "-" if console.options.ascii_only else "─"), "", sep="\n")
     for label, text in singles.items():
         indent = max(map(len, singles)) + 2
         console.print(label.ljust(indent) + text.replace("\n", "\n" + " " * indent))

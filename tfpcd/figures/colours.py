@@ -1,6 +1,7 @@
 """Colours for errors."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,14 @@ from tfpcd.geometry.cloud import Cloud
 _COLOUR_MAP = "turbo"
 # A signed scale reaches at least this many median errors, and this share of the tolerance.
 _LEAST_MEDIANS, _LEAST_TOLERANCES = 8, 0.1
+
+
+@cache
+def _colour_map() -> Any:
+    """Matplotlib builds its table anew at each look-up, which takes longer than colouring a small cloud."""
+    from matplotlib import colormaps
+
+    return colormaps[_COLOUR_MAP]
 
 
 class ColourScale(NamedTuple):
@@ -37,10 +46,8 @@ class ColourScale(NamedTuple):
 
     def colours(self, errors: np.ndarray) -> np.ndarray:
         """`(N, 3)` uint8. An error that is not a number is red."""
-        from matplotlib import colormaps
-
         shares = np.nan_to_num((errors - self.low) / (self.high - self.low), nan=1).clip(0, 1)
-        return colormaps[_COLOUR_MAP](0.08 + 0.84 * shares, bytes=True)[:, :3]
+        return _colour_map()(0.08 + 0.84 * shares, bytes=True)[:, :3]
 
     def paint(self, cloud: Cloud, errors: np.ndarray) -> Cloud:
         """The cloud with the attribute "error", and with the errors' colours in place of its own."""
