@@ -62,6 +62,13 @@ def test_flat_faces_get_large_leaves_and_no_cracks():
     assert open_up(mesh, cells, tree, None, None) is mesh  # Chance gaps between random points stay covered.
 
 
+@pytest.mark.parametrize("thickness", [0.02, 0.035, 0.06])
+def test_large_leaves_do_not_step_over_a_flat_wall(thickness):
+    cells, plate = cells_on(Manifold.cube((1, 1, thickness)).rotate((20, 10, 0)), 8000)
+    made = as_trimesh(contour_of(cells)[0])
+    assert made.euler_number == 2 and made.volume == pytest.approx(plate.volume(), rel=0.15)
+
+
 def test_a_snug_contour_closes_a_dome_with_a_flat_base():
     cells, ball = cells_on(Manifold.sphere(1, 64), 4000)
     mesh, _ = contour_of(Cells(*(part[cells.feet[:, 2] > 0] for part in cells)), snug=True)

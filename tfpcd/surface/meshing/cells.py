@@ -8,10 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tfpcd.geometry.neighbours import Tree
+from tfpcd.surface.meshing.triangles import dot
 
 NEIGHBOURS = 6
 # A mesh may stray from the surface by this share of the noise, within these shares of the spacing.
 _SHARE_OF_NOISE, _STRICTEST, _LOOSEST = 0.35, 0.008, 0.025
+# With more cells than this, a spacing is a small part of the whole, and the mesh may stray up to so many
+# times as far.
+_FEW_CELLS, _MOST_LEEWAY = 10_000, 3.0
 # The limits of a leaf of the grid, in spacings. It is finest in a wall that is thinner than the spacing.
 _FINEST_IN_WALL, _FINEST, _COARSEST = 0.37, 0.75, 5.0
 # A leaf of so many spacings gives about as many vertices as there are cells.
@@ -20,6 +24,11 @@ ONE_CELL = 1.5
 _CHORD = 48
 # The cosine under which two normals lie on the two sides of a wall.
 _OPPOSED = -0.7
+# A leaf is at most this share of the way to the next sheet, or the grid could step over the wall between.
+_SHARE_OF_WALL = 0.65
+# A cell belongs to another sheet if it lies so many spacings higher or lower, and the cosine
+# between the normals is under this.
+_OTHER_SHEET, _FACING_AWAY = 0.6, -0.3
 _CHUNK = 8192
 
 
@@ -33,7 +42,9 @@ class Cells(NamedTuple):
 
 
 def tolerance_for(spacing: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    return np.clip(_SHARE_OF_NOISE * noise, _STRICTEST * spacing, _LOOSEST * spacing)
+    """`(S,)`: how far the mesh may stray from each of a scan's cells."""
+    leeway = np.clip(np.sqrt(len(spacing) / _FEW_CELLS), 1, _MOST_LEEWAY)
+    return leeway * np.clip(_SHARE_OF_NOISE * noise, _STRICTEST * spacing, _LOOSEST * spacing)
 
 
 def leaf_sizes(cells: Cells, tree: Tree, shades: np.ndarray | None) -> np.ndarray:
@@ -53,7 +64,8 @@ def leaf_sizes(cells: Cells, tree: Tree, shades: np.ndarray | None) -> np.ndarra
             distances[:, -1], own.spacing
         )
         finest = np.where(least_cosine < _OPPOSED, _FINEST_IN_WALL, _FINEST) * own.spacing
-        sizes.append(np.clip(np.sqrt(_CHORD * own.tolerance / curvature), finest, _COARSEST * own.spacing))
+        size = np.clip(np.sqrt(_CHORD * own.tolerance / curvature), finest, _COARSEST * own.spacing)
+        sizes.append(np.minimum(size, _SHARE_OF_WALL * _clearance(own, size, cells, tree)))
         neighbours.append(near.astype(np.int32))
     size, near = np.concatenate(sizes), np.concatenate(neighbours).T
     if shades is not None:
@@ -61,3 +73,16 @@ def leaf_sizes(cells: Cells, tree: Tree, shades: np.ndarray | None) -> np.ndarra
         size[patterned] = np.minimum(size, ONE_CELL * cells.spacing)[patterned]
     # A large leaf covers more cells than it asks, so each speaks for its neighbours too.
     return np.minimum(size, size.take(near).min(0) + cells.spacing)
+
+
+def _clearance(own: Cells, reach: np.ndarray, cells: Cells, tree: Tree) -> np.ndarray:
+    """The distance from some cells to another sheet before or behind them, if within twice `reach`."""
+    clearance = np.full(len(reach), np.inf)
+    for side in (1, -1):
+        probes = own.feet + side * reach[:, None] * own.normals
+        found = tree.nearest(probes, 1)[1][:, 0]
+        height = side * dot(cells.feet.take(found, 0) - own.feet, own.normals)
+        faces_away = dot(cells.normals.take(found, 0), own.normals) < _FACING_AWAY
+        is_other = faces_away & (height > _OTHER_SHEET * own.spacing)
+        clearance = np.where(is_other, np.minimum(clearance, height), clearance)
+    return clearance

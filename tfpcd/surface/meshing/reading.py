@@ -41,12 +41,12 @@ class LocalSurface:
             raise UserError("Its points lie on lines or apart from each other, and span no surface.")
         self._surface = surface
         self.unit, self._origin = float(np.median(surface.spacing[firm])), np.median(surface.feet[firm], 0)
-        self._spacing = surface.spacing / self.unit
-        self._tolerance = tolerance_for(self._spacing, surface.noise / self.unit)
+        self._spacing, noise = surface.spacing / self.unit, surface.noise / self.unit
+        self._tolerance = tolerance_for(self._spacing, noise)
 
         feet, areas = self.into(surface.feet[firm]), surface.area[firm] / self.unit**2
         sensors = None if surface.sensors is None else self.into(surface.sensors[firm])
-        normals = orient(feet, surface.normals[firm], areas, self._spacing[firm], sensors)
+        normals = orient(feet, surface.normals[firm], areas, self._spacing[firm], sensors, noise[firm])
         offsets = feet - np.average(feet, 0, areas)
         self.from_inside = bool(areas @ dot(normals, offsets) < _FROM_INSIDE * (areas @ length(offsets)))
         normals = -normals if self.from_inside else normals
@@ -78,5 +78,6 @@ def _in_haze(feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray) -> np.n
     """Which cells are strays that only have other strays around them, and so do not stand out as loose."""
     haze = spacing > _SPARSE * np.median(spacing) if len(spacing) else np.zeros(0, bool)
     if np.count_nonzero(haze) > NEIGHBOURS:
-        haze[haze] = link_cells(feet[haze], normals[haze], spacing[haze]).smoothness < _SMOOTH
+        linked = link_cells(feet[haze], normals[haze], spacing[haze], clean=np.zeros(np.count_nonzero(haze)))
+        haze[haze] = linked.smoothness < _SMOOTH
     return haze

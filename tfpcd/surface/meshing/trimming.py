@@ -11,12 +11,23 @@ from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import Tree
 from tfpcd.geometry.sampling import face_areas
 from tfpcd.surface.meshing.cells import ONE_CELL, Cells
-from tfpcd.surface.meshing.triangles import Edges, clip, find_edges, keep_faces, length, pieces, split_edges
+from tfpcd.surface.meshing.triangles import (
+    Edges,
+    clip,
+    find_edges,
+    keep_faces,
+    length,
+    pieces,
+    ring_means,
+    split_edges,
+)
 
 # An opening has a place so many spacings from every cell. A million random points leave no such gap.
 _OPENING = 2.4
 # The border of an opening runs so many spacings from the outermost cells.
 _BORDER = 0.8
+# The gaps are blurred so often, so that the border does not wind around each cell.
+_BORDER_BLURS = 3
 # An island has less area than so many cells.
 _ISLAND = 12
 # A rough contour passes the surface within this share of its edges' length.
@@ -69,6 +80,10 @@ def open_up(mesh: Mesh, cells: Cells, tree: Tree, max_gap: float | None, edge_le
         found = _Gaps(*map(np.concatenate, zip(found, measure(mesh.vertices[len(excess) :]), strict=True)))
         edges = find_edges(mesh)
         excess = _excess(edges, found)
+    ring, excess = ring_means(edges, len(excess)), np.minimum(excess, _BORDER / 2)
+    for _ in range(_BORDER_BLURS):
+        excess = (excess + ring @ excess) / 2
+    excess = _excess(edges, found._replace(gaps=excess + _BORDER))  # The blur may have cut pinholes off.
     return clip(mesh, edges, excess, least_share=0.2)
 
 

@@ -21,7 +21,9 @@ _LINK_REACH = 1.5
 # With 3, the link is the force between two dipoles, which is better at keeping the sides of a wall opposed.
 _MIRRORING = 2.75
 # Parallel normals at different heights lie on the two sides of a wall. For those, it is so much more.
-_WALL = 4.0
+_WALL = 7.0
+# Noise also puts neighbours at different heights. There it is only this.
+_IN_NOISE = 2.0
 # The share of the nodes that join a neighbour at each level. The less sure ones wait.
 _JOINING = 0.6
 # Smoothness is averaged over the neighbours so often, so that a sharp edge does not pass for foliage.
@@ -71,8 +73,11 @@ def sum_by(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.stack([np.bincount(groups, column) for column in values.T], 1)
 
 
-def link_cells(feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray) -> Linked:
-    """Links each cell to its neighbours, after Xie et al. 2003."""
+def link_cells(feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray, clean: np.ndarray) -> Linked:
+    """Links each cell to its neighbours, after Xie et al. 2003.
+
+    `clean` is `(S,)`, from 0 where noise could pass for a thin wall to 1 where it could not.
+    """
     total, count = len(feet), min(_NEIGHBOURS, len(feet) - 1)
     tree = Tree(feet, count + 1)
     # Coordinates come first, and cells last, because NumPy is fastest along a long last axis.
@@ -86,8 +91,9 @@ def link_cells(feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray) -> Li
         own, theirs = normals[:, None, rows], normals.take(near, 1)
         cosine, own_rise = (own * theirs).sum(0), (own * towards).sum(0)
         rises = own_rise * (theirs * towards).sum(0)
+        for_walls = _MIRRORING - _IN_NOISE + _WALL * np.square(np.square(cosine))
+        agreement = np.clip(cosine - (_IN_NOISE + clean[rows] * for_walls) * rises, -1, 1)
         mirrored = cosine - _MIRRORING * rises
-        agreement = np.clip(mirrored - _WALL * np.square(np.square(cosine)) * rises, -1, 1)
         reach = (distances / (_LINK_REACH * spacing[rows])).astype(np.float32)
         columns[:, rows], strengths[:, rows] = near, agreement * np.exp(-np.square(reach))
         smoothness[rows], convexity[rows] = np.minimum(np.abs(mirrored), 1).mean(0), -own_rise.mean(0)

@@ -29,6 +29,8 @@ _SKY_VOTES, _FOLIAGE_VOTES = 8.0, 100.0
 _THIN, _MOST_THIN_CELLS, _THIN_VOTES = 0.08, 2000, 25.0
 # The width of the columns whose highest cell is under the open sky, in spacings.
 _COLUMN = 2.0
+# Between these noises, in spacings, a step in height ceases to be a sign of a thin wall.
+_CLEAN, _NOISY = 0.04, 0.1
 # A scan with so many cells has enough of them across its parts to merge those that lie flat.
 _MANY_CELLS = 30_000
 
@@ -39,6 +41,7 @@ def orient(
     area: np.ndarray,
     spacing: np.ndarray,
     sensors: np.ndarray | None = None,
+    noise: np.ndarray | float = 0.0,
 ) -> np.ndarray:
     """The normals with their right signs, in time linear in their number.
 
@@ -51,6 +54,7 @@ def orient(
         area: `(S,)`, the area that each point stands for.
         spacing: `(S,)`, about the distance from each point to the next.
         sensors: `(S, 3)` or `(3,)`, the position that saw each point.
+        noise: `(S,)`, the deviation of the measured points around each.
     """
     if sensors is not None:
         signs = np.einsum("sd,sd->s", normals, sensors - feet)
@@ -59,23 +63,26 @@ def orient(
     else:
         unit = float(np.median(spacing))
         area = np.maximum(area.astype(np.float64) / unit**2, 1e-12)
-        cells = (feet - feet[0]) / unit, normals, area, spacing / unit
+        clean = np.interp(noise / spacing, [_CLEAN, _NOISY], [1, 0]).astype(np.float32)
+        cells = (feet - feet[0]) / unit, normals, area, spacing / unit, clean
         signs = _signs(*cells) if len(feet) < _MANY_CELLS else _signs_by_plaques(*cells)
     return np.where(signs[:, None] < 0, -normals, normals)
 
 
 def _signs_by_plaques(
-    feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray
+    feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray, clean: np.ndarray
 ) -> np.ndarray:
     """`_signs`, several times faster on a smooth scan."""
     cells, owners, signs = find_plaques(feet, normals, spacing)
     spacing = spacing[cells] * np.sqrt(np.bincount(owners))
-    return signs * _signs(feet[cells], normals[cells], sum_by(owners, area), spacing)[owners]
+    return signs * _signs(feet[cells], normals[cells], sum_by(owners, area), spacing, clean[cells])[owners]
 
 
-def _signs(feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+def _signs(
+    feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray, clean: np.ndarray
+) -> np.ndarray:
     """The `(S,)` signs of cells whose usual spacing is 1."""
-    links, smoothness, convexity = link_cells(feet, normals, spacing)
+    links, smoothness, convexity = link_cells(feet, normals, spacing, clean)
     levels = build_levels(links)
     cells = Dipoles(feet, area[:, None] * normals, area, area / (2 * np.pi))
 
