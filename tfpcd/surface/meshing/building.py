@@ -7,7 +7,7 @@ import numpy as np
 from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import Tree
-from tfpcd.surface.blending import blendable
+from tfpcd.surface.blending import BLEND_NEIGHBOURS, blendable
 from tfpcd.surface.intake import Intake
 from tfpcd.surface.meshing import solids, trimming
 from tfpcd.surface.meshing.cells import NEIGHBOURS, ONE_CELL, leaf_sizes
@@ -46,9 +46,7 @@ def mesh_scan(
     advance(_READ)
     rows = group.rows[group.usable.rows.numpy()]
     own, margin = rows[: group.own], rows[group.own :]
-    colours = blendable(intake.cloud.attributes).get("color")
-    has_colours = colours is not None and colours.shape[1:] == (3,) and len(own) >= NEIGHBOURS
-    paint = Paint(surface.into(intake.points[own]), colours[own]) if has_colours else None
+    paint = _paint(surface, intake, own)
 
     edge_length = None if spacing is None else spacing / surface.unit
     max_gap = intake.known.max_gap / surface.unit if np.isfinite(intake.known.max_gap) else None
@@ -71,6 +69,13 @@ def mesh_scan(
         paint.colours(mesh.vertices) if paint else None,
         {name: value for name, value in intake.cloud.metadata.items() if name == "crs"},
     )
+
+
+def _paint(surface: LocalSurface, intake: Intake, rows: np.ndarray) -> Paint | None:
+    colours = blendable(intake.cloud.attributes).get("color")
+    if colours is None or colours.shape[1:] != (3,) or len(rows) < BLEND_NEIGHBOURS:
+        return None
+    return Paint(surface.into(intake.points[rows]), colours[rows])
 
 
 def _rough_mesh(
