@@ -20,6 +20,7 @@ class _Cells(NamedTuple):
     normals: np.ndarray
     area: np.ndarray
     spacing: np.ndarray
+    noise: np.ndarray
 
 
 class Facing:
@@ -45,8 +46,10 @@ class Facing:
             # All groups go in the frame of the first, in which squared lengths cannot overflow.
             feet = self._frame.into(frame.back(surface.feet()))
             size, firm = float(frame.size / self._frame.size), (patch.core & ~surface.loose).numpy()
-            area, spacing = (tf.cast(part, tf.float64) for part in (surface.area, surface.scale))
-            cells = numbers, feet, surface.normals, area * size * size, spacing * size
+            area, spacing, noise = (
+                tf.cast(part, tf.float64) for part in (surface.area, surface.scale, surface.noise)
+            )
+            cells = numbers, feet, surface.normals, area * size * size, spacing * size, noise * size
             self._cells.append(_Cells(*(np.asarray(part)[firm] for part in cells)))
         return numbers
 
@@ -64,8 +67,10 @@ class Facing:
         else:
             outward = np.tile(UP, (self._total + 1, 1))
             if self._cells:
-                numbers, *parts = map(np.concatenate, zip(*self._cells, strict=True))
-                outward[numbers] = orient(*parts)
+                read = _Cells(*map(np.concatenate, zip(*self._cells, strict=True)))
+                outward[read.numbers] = orient(
+                    read.feet, read.normals, read.area, read.spacing, noise=read.noise
+                )
             wanted = outward[cells]
         agree(normals, wanted)
 
