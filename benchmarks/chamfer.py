@@ -18,7 +18,7 @@ from tensorflow_graphics.nn.loss.chamfer_distance import evaluate as graphics
 from tfpcd.losses import chamfer_distance
 
 ANY_SIZE = [tf.TensorSpec([None, None, 3])] * 2
-SIZES = [(1, 256, 256), (1, 257, 1023), (64, 256, 256), (7, 777, 3001), (64, 300, 1100), (1, 16384, 4097)]
+SIZES = [(1, 256, 256), (1, 257, 1023), (64, 256, 256), (7, 777, 3001), (64, 300, 1100)]
 LARGE = [(32, 1024, 1024), (8, 4096, 4096), (8, 16384, 16384), (1, 200_000, 200_000), (1, 10**6, 10**6)]
 
 

@@ -45,6 +45,8 @@ COMMANDS = {
         "interpolate {n}.laz {n}.ply --model run --num_points {n} --output {out}",
     ),
     "anomalies": (200, "meshes", "anomalies meshes{n} --model run --output {out}"),
+    "export onnx": (None, "an auto-encoder", "export run --format onnx --output {out}"),
+    "export litert": (None, "an auto-encoder", "export run --format litert --output {out}"),
     "noise": (20_000, "points", "noise noisy --input {n}.laz --output {out}.png"),
     "sweep": (200, "meshes", "sweep --config sweep.yaml --data.path meshes{n} --output {out}"),
     "report": (20, "runs", "report runs{n} --output {out}"),
@@ -76,6 +78,11 @@ CALLS = {
     "model.reconstruct": (200, "clouds", lambda n, out: model().reconstruct(clouds(n))),
     "model.encode": (200, "clouds", lambda n, out: model().encode(clouds(n))),
     "model.decode": (200_000, "points", lambda n, out: model().decode(np.zeros(512, np.float32), n)),
+    "earth_movers_distance": (
+        2,
+        "pairs",
+        lambda n, out: tfpcd.losses.earth_movers_distance(clouds(n), clouds(n, 1)),
+    ),
     "chamfer_distance": (200, "pairs", lambda n, out: tfpcd.losses.chamfer_distance(clouds(n), clouds(n, 1))),
 }
 

@@ -46,10 +46,10 @@ def earth_movers_distance(
 
 def _earth_movers(first: Padded, second: Padded, steps: int) -> tf.Tensor:
     a, b = tf.stop_gradient(first.points), tf.stop_gradient(second.points)
-    masses = first.shares(tf.ones_like(a[..., 0])), second.shares(tf.ones_like(b[..., 0]))
+    a_masses, b_masses = first.shares(tf.ones_like(a[..., 0])), second.shares(tf.ones_like(b[..., 0]))
     cost, a_slopes, b_slopes = tf.map_fn(
-        lambda pair: _cost_and_slopes(*pair, steps),
-        (a, b, *masses),
+        lambda pair: _cost_and_slopes(**pair, steps=steps),
+        {"a": a, "b": b, "a_masses": a_masses, "b_masses": b_masses},
         fn_output_signature=(a.dtype,) * 3,
         parallel_iterations=4,
     )
