@@ -25,6 +25,12 @@ def keep_freed_memory() -> None:
         mallopt(_M_ARENA_MAX, 1)
 
 
+def give_memory_back() -> None:
+    """Returns to the system what `keep_freed_memory` has kept so far."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def use_wide_vectors() -> None:
     """Lets XLA use AVX-512 where the processor has it. It must come before TensorFlow is imported."""
     os.environ["XLA_FLAGS"] = f"--xla_cpu_prefer_vector_width=512 {os.environ.get('XLA_FLAGS', '')}"

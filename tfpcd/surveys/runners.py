@@ -79,11 +79,15 @@ def _on_a_worker(call: Callable[[], Any], version: str) -> Any:
     if version != __version__:
         raise UserError(f"A worker has tfpcd {__version__}, and the command has {version}.")
     _set_worker_up()
-    return call()
+    try:
+        return call()
+    finally:
+        process.give_memory_back()  # Dask gives no more work to a worker that holds too much.
 
 
 @functools.cache
 def _set_worker_up() -> None:
-    """The commands' settings, except that memory is given back: Dask pauses a worker that keeps too much."""
+    """The commands' settings. TensorFlow's messages are left alone, since they belong in a worker's log."""
+    process.keep_freed_memory()
     process.use_wide_vectors()
     process.grow_gpu_memory()
