@@ -26,6 +26,9 @@ READABLE_NOISE = 0.38
 _PROBE_EVERY, _FEWEST_PROBES = 10, 128
 # One point in so many is in each subset.
 _LEVELS = (1, 4, 16, 64)
+# One probe in so many overrules the others where it finds pools of at least so many points, but never where
+# they are sure that the scan is clean, by a size under this.
+_JURIES, _CLEAN = ((8, 2), (64, 16)), 0.7
 _WIDTH, _ROUNDS = 48, 3
 # Lengths below this share of a neighbourhood's radius all look alike.
 _FINEST = 2e-3
@@ -127,10 +130,25 @@ def pool_sizes(
     """
     probes = probe(points, search)
     log_size, wire = gauge(probes.features, probes.neighbours)
-    log_size = median(tf.gather(log_size, probes.neighbours))  # One probe alone cannot pool a detail away.
+    places = tf.gather(points, probes.rows)
+    log_size = _agreed(log_size, places, probes.neighbours, search)
     sizes = tf.where(tf.math.is_nan(noise), tf.exp(log_size), _sizes_for(noise, probes.radii))
-    owners = search(tf.gather(points, probes.rows), points, 1)[:, 0]
+    owners = search(places, points, 1)[:, 0]
     return tf.gather(sizes, owners), tf.gather(wire > 0, owners)
+
+
+def _agreed(log_size: tf.Tensor, places: tf.Tensor, neighbours: tf.Tensor, search: Search) -> tf.Tensor:
+    """The probes' verdicts, as medians over areas of many pools. A thin part would else pass for a twig."""
+    log_size = median(tf.gather(log_size, neighbours))
+    rank = tf.math.invert_permutation(tf.argsort(draws(tf.size(log_size))))
+    for every, smallest_pool in _JURIES:
+        jury = rows_where(rank < tf.maximum(tf.size(rank) // every, PROBE_NEIGHBOURS))
+        nearby = tf.gather(jury, search(tf.gather(places, jury), places, PROBE_NEIGHBOURS))
+        wider = median(tf.gather(log_size, nearby))
+        log_size = tf.where(
+            (wider > math.log(smallest_pool)) & (log_size > math.log(_CLEAN)), wider, log_size
+        )
+    return log_size
 
 
 def _sizes_for(noise: tf.Tensor, radii: tf.Tensor) -> tf.Tensor:
