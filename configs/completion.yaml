@@ -1,6 +1,6 @@
 # Completes partial scans. It learns from whole shapes, out of which it cuts views and crops.
 #   python -m tfpcd.train --config completion --data.path MODELNET10
-# docs/completion.md describes it.
+# docs/completion.md has its time and its score.
 data:
   partial: true
   validation_fraction: 0.05
@@ -18,7 +18,7 @@ model:
     kind: anchor
     hidden: [32, 32]
 train:
-  epochs: 100
+  epochs: 36
   min_epoch_shapes: 2048
   optimizer: muon
   learning_rate: 6.0e-3
