@@ -59,6 +59,13 @@ def test_edges_stay_sharp():
     assert distances(on_edge, mesh).mean() < 0.1 * spacing
 
 
+def test_the_sides_of_a_wall_one_spacing_thick_stay_apart():
+    plate = Manifold.cube((1, 1, 0.04)).rotate((20, 30, 0))
+    made = solid_of(tfpcd.mesh(scan_of(plate)))
+    assert made.is_volume and made.euler_number == 2
+    assert made.volume == pytest.approx(plate.volume(), rel=0.05)
+
+
 def test_strays_leave_no_islands():
     strays = RNG(1).uniform(-3, 3, (40, 3))
     clump = RNG(2).normal(0, 0.05, (6, 3)) + [2, 0, 0]
