@@ -24,6 +24,8 @@ from tfpcd.surface.meshing.triangles import (
 
 # An opening has a place so many spacings from every cell. A million random points leave no such gap.
 _OPENING = 2.4
+# A scan is of a closed object if it has no gap of so many spacings, and under this share of it is open.
+_WIDEST_FLAW, _MOST_FLAWS = 2 * _OPENING, 0.03
 # The border of an opening runs so many spacings from the outermost cells.
 _BORDER = 0.8
 # The gaps are blurred so often, so that the border does not wind around each cell.
@@ -67,7 +69,7 @@ def open_up(mesh: Mesh, cells: Cells, tree: Tree, max_gap: float | None, edge_le
         return _Gaps(gaps, is_open, np.maximum(spacing, edge_length or 0))
 
     found = measure(mesh.vertices)
-    if not found.is_open.any():
+    if not found.is_open.any() or (max_gap is None and _is_closed_object(mesh, found)):
         return mesh
     edges = find_edges(mesh)
     excess = _excess(edges, found)
@@ -85,6 +87,12 @@ def open_up(mesh: Mesh, cells: Cells, tree: Tree, max_gap: float | None, edge_le
         excess = (excess + ring @ excess) / 2
     excess = _excess(edges, found._replace(gaps=excess + _BORDER))  # The blur may have cut pinholes off.
     return clip(mesh, edges, excess, least_share=0.2)
+
+
+def _is_closed_object(mesh: Mesh, found: _Gaps) -> bool:
+    """Whether the openings are only flaws, such as an ear that is too thin to show both its sides."""
+    open_share = np.average(found.is_open[mesh.faces].mean(1), weights=face_areas(mesh))
+    return bool(found.gaps.max() < _WIDEST_FLAW and open_share < _MOST_FLAWS)
 
 
 def _excess(edges: Edges, found: _Gaps) -> np.ndarray:
