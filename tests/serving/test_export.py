@@ -96,5 +96,5 @@ def test_impossible_sizes_are_refused(kind, options, message, exported, tmp_path
 def test_an_output_that_cannot_hold_versions_is_refused(tiny_run):
     with pytest.raises(UserError, match="is a SavedModel"):
         export(tiny_run, output=tiny_run / "export/1")
-    with pytest.raises(UserError, match="run.json is a file"):
+    with pytest.raises(UserError, match="run.json is not a folder"):
         export(tiny_run, output=tiny_run / "run.json")

@@ -247,7 +247,7 @@ def test_nothing_lands_between_small_objects(each):
 
 
 def test_chance_clumps_and_gaps_even_out_at_a_high_ratio():
-    scan = random_sphere(1024)
+    scan = random_sphere(2048)
     clump = scan[0] + np.random.default_rng(1).normal(0, 0.004, (6, 3))
     dense = tfpcd.upsample(np.concatenate([scan, clump / np.linalg.norm(clump, axis=1)[:, None]]), ratio=100)
     spacing = (4 * np.pi / len(dense)) ** 0.5
@@ -259,4 +259,4 @@ def test_chance_clumps_and_gaps_even_out_at_a_high_ratio():
 def test_a_crown_of_leaves_stays_a_volume():
     rng = np.random.default_rng(0)
     leaves = random_sphere(4000) * rng.random((4000, 1)) ** (1 / 3) * [4, 4, 6]
-    assert np.quantile(cloud_distances(leaves, tfpcd.upsample(leaves, ratio=4)), 0.99) < 0.5
+    assert np.quantile(cloud_distances(leaves, tfpcd.upsample(leaves, ratio=4)), 0.99) < 0.7

@@ -65,7 +65,7 @@ def test_sigterm_stops_the_sweep_and_its_run(write_sweep, tmp_path):
         next(line for line in sweep.stderr if "parameters" in line)
         sweep.send_signal(signal.SIGTERM)
         assert "The same command goes on" in sweep.stderr.read()
-    assert sweep.returncode == 130
+    assert sweep.returncode == 143
     assert not (tmp_path / "out" / "seed=1").exists()
 
 

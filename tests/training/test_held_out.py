@@ -83,6 +83,6 @@ def test_the_upsampler_holds_out_whole_meshes_or_nothing(meshes, has_test, tmp_p
         load_config("upsampler", {"data.path": folder, "data.generated_shapes": 20})
     ).examples()
     tested, trained = (
-        {examples.sources[i] for i in rows} for rows in (examples.split.test, examples.split.train)
+        {examples._rows[i] for i in rows} for rows in (examples.split.test, examples.split.train)
     )
     assert bool(tested) == has_test and not tested & trained

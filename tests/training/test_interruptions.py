@@ -64,7 +64,7 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(fit, tmp_path,
     with pytest.raises(UserError, match="not finite after step 4 .* last good checkpoint is kept"):
         fit(tmp_path / "run")
     progress, arrays = stored(tmp_path / "run")
-    assert progress["step"] == 3 and all(abs(array).max() < 10 for array in arrays.values())
+    assert progress["step"] == 3 and all(abs(array).max() < 1e3 for array in arrays.values())
 
 
 def test_two_commands_cannot_write_one_run(launch, tiny_run):

@@ -130,6 +130,22 @@ def scan_sparsely(rng: Rng) -> Scan:
     return replace(scan, points=scan.points + rng.normal(0, noise, scan.points.shape))
 
 
+def scan_relief(rng: Rng) -> Scan:
+    """A plate with ripples or bumps that are 5 to 20 spacings long, scanned without noise. They are detail."""
+    side, terms = rng.uniform(30, 70), int(rng.choice([1, 1, 2, 6]))
+    turns, lengths = rng.uniform(0, 2 * np.pi, terms), log_uniform(rng, 5, 20, terms)
+    frequencies = 2 * np.pi / lengths * np.stack([np.cos(turns), np.sin(turns)])
+    amplitudes = rng.uniform(0.03, 0.2) * lengths / terms**0.5
+    axis = np.arange(0, side, 0.5)
+    mesh = scenes.ground(axis, axis, lambda places: np.sin(places @ frequencies) @ amplitudes)
+    if rng.random() < 0.5:
+        return clean_scan(mesh, *_pattern(mesh, int(surface_area(mesh)), 1, rng), rng)
+    places = np.stack(np.meshgrid(axis[1::2], axis[1::2]), -1).reshape(-1, 2)
+    places += rng.choice([0, 0.3]) * rng.uniform(-1, 1, places.shape)
+    above = np.column_stack([places, np.sin(places @ frequencies) @ amplitudes])
+    return clean_scan(mesh, *closest_on_mesh(mesh, above), rng)
+
+
 def scan_wires(paths: np.ndarray, spacing: float, rng: Rng) -> Scan:
     """Points along `(W, P, 3)` paths. A wire's truth counts as a ribbon that is one spacing wide."""
     length = np.linalg.norm(np.diff(paths[0], axis=0), axis=1).sum()

@@ -39,7 +39,7 @@ def landscape(size: float, rng: Rng) -> Scene:
         solids.append(_placed(_house(rng), place, rng))
     for place in _standing(rng.uniform(-size / 2, size / 2, (trees, 2)), height):
         leaves.append(_crown(place, float(log_uniform(rng, 1, 5)), 250, rng))
-    return Scene(_ground(axis, axis, height), join(solids), join(leaves))
+    return Scene(ground(axis, axis, height), join(solids), join(leaves))
 
 
 def street(rng: Rng) -> Scene:
@@ -63,7 +63,7 @@ def street(rng: Rng) -> Scene:
         leaves.append(_crown(place, radius, 700, rng))
         solids.append(_placed(Manifold.cylinder(2 * radius, radius / 12, radius / 15, 10), place, rng))
     sideways = np.sinh(np.linspace(-4.2, 4.2, 70)) * 2
-    return Scene(_ground(np.geomspace(1, 90, 70), sideways, height), join(solids), join(leaves))
+    return Scene(ground(np.geomspace(1, 90, 70), sideways, height), join(solids), join(leaves))
 
 
 def table_top(thing: Mesh, rng: Rng) -> Scene:
@@ -77,7 +77,7 @@ def table_top(thing: Mesh, rng: Rng) -> Scene:
         solids.append(Mesh(0.6 * part.vertices + [*rng.uniform(-2, 2, 2), 0.2], part.faces))
     if rng.random() < 0.5:
         solids.append(as_mesh(Manifold.cube((6, 0.1, 3)).translate((-3, rng.uniform(1.2, 3), 0))))
-    return Scene(_ground(axis, axis, lambda places: np.zeros(len(places))), join(solids))
+    return Scene(ground(axis, axis, lambda places: np.zeros(len(places))), join(solids))
 
 
 def wire_paths(length: float, gap: float, rng: Rng) -> np.ndarray:
@@ -115,7 +115,8 @@ def _standing(places: np.ndarray, height: Height) -> np.ndarray:
     return np.column_stack([places, height(places)])
 
 
-def _ground(xs: np.ndarray, ys: np.ndarray, height: Height) -> Mesh:
+def ground(xs: np.ndarray, ys: np.ndarray, height: Height) -> Mesh:
+    """The surface at that `height` over a grid."""
     places = np.stack(np.meshgrid(xs, ys, indexing="ij"), -1).reshape(-1, 2)
     corner, row = np.arange(len(places)).reshape(len(xs), -1)[:-1, :-1].reshape(-1, 1), len(ys)
     return Mesh(_standing(places, height), np.concatenate([corner + [0, row, 1], corner + [1, row, row + 1]]))

@@ -155,7 +155,7 @@ def line_scanner(thing: Mesh, rng: Rng) -> Scan:
             6 * direction(rng) * 0.4 + [0, 0, 6],
             0.3,
         )
-    pattern = _raster(aspect * rng.uniform(9, 40) ** 2 + 3000 / aspect, aspect)
+    pattern = _raster(aspect * log_uniform(rng, 6, 40) ** 2 + 1500 / aspect, aspect)
     scan, _ = _look(scene, origin, _pinhole(-origin, width), pattern.reshape(-1, 2), rng)
     noise = rng.choice([0, 1]) * log_uniform(rng, 0.03, 1.2) * 6 * width / pattern.shape[1]
     return _along_rays(scan, origin, rng.normal(0, noise, len(scan.points)))

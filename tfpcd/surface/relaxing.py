@@ -11,7 +11,7 @@ from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.search import Search
 from tfpcd.surface.spreading import SPRINGS, push_apart
 from tfpcd.surface.surface import VOTES, Projection, Surface, nearest_cells, project
-from tfpcd.surface.vectors import as_float, squared_length
+from tfpcd.surface.vectors import as_float, length, squared_length
 
 # For each search among the points, the spring steps before each projection.
 _FIRST_SPRINGS, _LAST_SPRINGS = (4,), (6, 5)
@@ -20,6 +20,8 @@ _SNAP = 0.7
 # The expected error, in spacings of the cells, up to which a projection is trusted, and how fast trust falls
 # beyond it. A point falls back only part of the way, since a full retreat would leave a hole.
 _SURE, _DOUBT, _FARTHEST_RETREAT = 0.07, 25.0, 0.7
+# For the same reason it falls back by at most so many spacings of the output.
+_LONGEST_RETREAT = 0.5
 # The mean squared distance from a cell's surface to its point, in spacings, in an even scan.
 _EVEN_REACH = 0.2
 
@@ -63,11 +65,11 @@ def relax(
             owners = voters[:, 0]
             landed = project(network, surface, moved, voters)
             positions = tf.where(held[:, None], positions, landed.points)
-    positions = tf.where(held[:, None], positions, _retreat(surface, landed, owners))
+    positions = tf.where(held[:, None], positions, _retreat(surface, landed, owners, layout))
     return landed._replace(points=positions), owners
 
 
-def _retreat(surface: Surface, landed: Projection, owners: tf.Tensor) -> tf.Tensor:
+def _retreat(surface: Surface, landed: Projection, owners: tf.Tensor, layout: Layout) -> tf.Tensor:
     """Where the cells are unsure, a point that lies far out in its cell falls back to the cell's foot."""
     feet, scale = surface.feet(), tf.gather(surface.scale, owners)
     reach = squared_length(as_float(surface.centres - feet)) + tf.reduce_sum(tf.square(surface.roots), [1, 2])
@@ -76,7 +78,9 @@ def _retreat(surface: Surface, landed: Projection, owners: tf.Tensor) -> tf.Tens
     back = tf.gather(feet, owners) - landed.points
     far_out = squared_length(as_float(back) / scale[:, None]) / largeness
     doubt = _DOUBT * tf.nn.relu(landed.error / scale - _SURE) * far_out
-    return landed.points + tf.cast(_FARTHEST_RETREAT * doubt / (1 + doubt), tf.float64)[:, None] * back
+    most = tf.math.divide_no_nan(_LONGEST_RETREAT * tf.gather(layout.spacing, owners), length(as_float(back)))
+    share = tf.minimum(_FARTHEST_RETREAT * doubt / (1 + doubt), most)
+    return landed.points + tf.cast(share, tf.float64)[:, None] * back
 
 
 def _settle(

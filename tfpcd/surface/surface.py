@@ -29,7 +29,7 @@ VOTES = 4
 # A point is a stray if fewer than so many others count it as a neighbour.
 _FEWEST_LISTINGS = 2
 # So is one in a haze: a cloud as thick as this share of its length, and so many times sparser than nearby.
-_HAZE_THICKNESS, _HAZE_SPARSENESS = 0.3, 5
+_HAZE_THICKNESS, _HAZE_SPARSENESS = 0.2, 5
 # A cell reaches so many of its standard deviations from its centre, which may take it into a gap.
 _OUTLINE = 3.0
 # But it ends between so many widths of its neighbourhood past the outermost neighbours. A line has no width.
