@@ -1,6 +1,7 @@
 """The steps from a scan to its mesh, in order."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def mesh_scan(
     max_gap = intake.known.max_gap / surface.unit if np.isfinite(intake.known.max_gap) else None
     mesh = _rough_mesh(surface, paint, edge_length, closed, max_gap)
     advance(_CONTOURED)
-    mesh = fit(mesh, surface.land, edge_length)
+    mesh = fit(mesh, partial(surface.land, fills_holes=closed or max_gap is not None), edge_length)
     if len(margin):
         mesh = trimming.without_margin(mesh, *(surface.into(intake.points[part]) for part in (own, margin)))
         _check_not_empty(mesh, edge_length)

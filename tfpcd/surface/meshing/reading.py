@@ -59,17 +59,24 @@ class LocalSurface:
     def back(self, points: np.ndarray) -> np.ndarray:
         return points * self.unit + self._origin
 
-    def land(self, queries: np.ndarray) -> Target:
-        """Where `(Q, 3)` queries belong."""
-        parts = [self._land(queries[start : start + _CHUNK]) for start in range(0, len(queries), _CHUNK)]
+    def land(self, queries: np.ndarray, fills_holes: bool) -> Target:
+        """Where `(Q, 3)` queries belong. One far from the cells stays only if the mesh `fills_holes`."""
+        parts = [
+            self._land(queries[start : start + _CHUNK], fills_holes)
+            for start in range(0, len(queries), _CHUNK)
+        ]
         return Target(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _land(self, queries: np.ndarray) -> Target:
+    def _land(self, queries: np.ndarray, fills_holes: bool) -> Target:
         landed = self._surface.project(self.back(queries))
         spacing, move = self._spacing[landed.cell], self.into(landed.points) - queries
         gap = length(self.into(self._surface.feet[landed.cell]) - queries) / spacing
         trust = np.clip((_UNTRUSTED - gap) / (_UNTRUSTED - _TRUSTED), 0, 1)
-        share = trust * np.minimum(1, _LONGEST_MOVE * spacing / length(move))
+        share = np.minimum(1, _LONGEST_MOVE * spacing / length(move))
+        if fills_holes:
+            share *= trust
+        else:  # It is on a bulge around a thin part, and is drawn all the way in.
+            share, trust = trust * share + (1 - trust), np.ones(len(trust))
         normals = landed.normals.astype(np.float64)
         return Target(queries + share[:, None] * move, normals, trust, spacing, self._tolerance[landed.cell])
 
