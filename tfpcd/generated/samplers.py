@@ -131,7 +131,7 @@ def scan_sparsely(rng: Rng) -> Scan:
 
 
 def scan_relief(rng: Rng) -> Scan:
-    """A plate with ripples or bumps that are 5 to 20 spacings long, scanned without noise. They are detail."""
+    """A plate with ripples or bumps that are 5 to 20 spacings long, scanned without noise."""
     side, terms = rng.uniform(30, 70), int(rng.choice([1, 1, 2, 6]))
     turns, lengths = rng.uniform(0, 2 * np.pi, terms), log_uniform(rng, 5, 20, terms)
     frequencies = 2 * np.pi / lengths * np.stack([np.cos(turns), np.sin(turns)])

@@ -26,9 +26,9 @@ READABLE_NOISE = 0.38
 _PROBE_EVERY, _FEWEST_PROBES = 10, 128
 # One point in so many is in each subset.
 _LEVELS = (1, 4, 16, 64)
-# One probe in so many overrules the others where it finds pools of at least so many points, but never where
-# they are sure that the scan is clean, by a size under this.
-_JURIES, _CLEAN = ((8, 2), (64, 16)), 0.7
+# One probe in so many overrules the others where it finds pools of at least so many points, but not where
+# the scan is clean: where they want pools under this size, and see a sheet of under this thickness.
+_JURIES, _CLEAN, _THIN = ((8, 2), (64, 16)), 0.7, 0.26
 _WIDTH, _ROUNDS = 48, 3
 # Lengths below this share of a neighbourhood's radius all look alike.
 _FINEST = 2e-3
@@ -44,12 +44,14 @@ class Probes(NamedTuple):
         features: `[P, FEATURES]`.
         neighbours: `[P, PROBE_NEIGHBOURS]`, the probes nearest each.
         radii: `[levels, P]`, the distance to the farthest neighbour in each subset.
+        thickness: `[P]`, the deviation of the nearest points from their plane, as a share of their radius.
     """
 
     rows: tf.Tensor
     features: tf.Tensor
     neighbours: tf.Tensor
     radii: tf.Tensor
+    thickness: tf.Tensor
 
 
 @traced
@@ -62,18 +64,24 @@ def probe(points: tf.Tensor, search: Search) -> Probes:
     for every in _LEVELS:
         subset = tf.boolean_mask(points, rank < tf.maximum(total // every, NEIGHBOURS))
         views.append(offsets_to(subset, search(subset, places, NEIGHBOURS), places))
-    shapes, radii, axes = (
+    shapes, radii, axes, thickness = (
         tf.reshape(part, [len(_LEVELS), -1, *part.shape[1:]]) for part in _describe(tf.concat(views, 0))
     )
     # How each level relates to the one before, and the first to the last.
     growth = tf.math.log(radii / tf.roll(radii, 1, 0))[..., None]
     agreement = tf.abs(tf.reduce_sum(axes * tf.roll(axes, 1, 0), 2))[..., ::2]
     features = tf.transpose(tf.concat([shapes, tf.asinh(growth), agreement], -1), [1, 0, 2])
-    return Probes(rows, tf.reshape(features, [-1, FEATURES]), search(places, places, PROBE_NEIGHBOURS), radii)
+    return Probes(
+        rows,
+        tf.reshape(features, [-1, FEATURES]),
+        search(places, places, PROBE_NEIGHBOURS),
+        radii,
+        thickness[0],
+    )
 
 
-def _describe(offsets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Thirteen numbers about the shape of each `[M, K, 3]` neighbourhood, its radius, and its axes."""
+def _describe(offsets: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    """Thirteen numbers about the shape of each `[M, K, 3]` neighbourhood, its radius, axes and thickness."""
     distances = length(offsets)
     radius = distances[:, -1]
     offsets /= radius[:, None, None]
@@ -97,7 +105,7 @@ def _describe(offsets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     profile = tf.math.log(tf.gather(tf.transpose(distances), [1, 2, 4, 8]) / radius + _FINEST) + 1
     curved = tf.add_n([2 * tf.square(bend) for bend in bends])
     features = tf.concat([thickness, tf.stack([*tails, curved]), off_centre, profile], 0)
-    return tf.transpose(features), radius, axes
+    return tf.transpose(features), radius, axes, deviations[2]
 
 
 class Gauge(keras.layers.Layer):
@@ -131,23 +139,24 @@ def pool_sizes(
     probes = probe(points, search)
     log_size, wire = gauge(probes.features, probes.neighbours)
     places = tf.gather(points, probes.rows)
-    log_size = _agreed(log_size, places, probes.neighbours, search)
+    log_size = _agreed(log_size, places, probes, search)
     sizes = tf.where(tf.math.is_nan(noise), tf.exp(log_size), _sizes_for(noise, probes.radii))
     owners = search(places, points, 1)[:, 0]
     return tf.gather(sizes, owners), tf.gather(wire > 0, owners)
 
 
-def _agreed(log_size: tf.Tensor, places: tf.Tensor, neighbours: tf.Tensor, search: Search) -> tf.Tensor:
+def _agreed(log_size: tf.Tensor, places: tf.Tensor, probes: Probes, search: Search) -> tf.Tensor:
     """The probes' verdicts, as medians over areas of many pools. A thin part would else pass for a twig."""
-    log_size = median(tf.gather(log_size, neighbours))
+    log_size = median(tf.gather(log_size, probes.neighbours))
+    is_clean = (log_size < math.log(_CLEAN)) & (
+        median(tf.gather(probes.thickness, probes.neighbours)) < _THIN
+    )
     rank = tf.math.invert_permutation(tf.argsort(draws(tf.size(log_size))))
     for every, smallest_pool in _JURIES:
         jury = rows_where(rank < tf.maximum(tf.size(rank) // every, PROBE_NEIGHBOURS))
         nearby = tf.gather(jury, search(tf.gather(places, jury), places, PROBE_NEIGHBOURS))
         wider = median(tf.gather(log_size, nearby))
-        log_size = tf.where(
-            (wider > math.log(smallest_pool)) & (log_size > math.log(_CLEAN)), wider, log_size
-        )
+        log_size = tf.where((wider > math.log(smallest_pool)) & ~is_clean, wider, log_size)
     return log_size
 
 
