@@ -5,7 +5,6 @@ import numpy as np
 from tfpcd.geometry.cloud import Cloud, Mesh
 from tfpcd.geometry.sampling import face_areas
 
-MARK_SIZE = 9
 # Perpendicular, and askew to the axes, about which many shapes are symmetric.
 _DIRECTIONS = np.array([[2, 3, 6], [3, -6, 2], [6, 2, -3]]) / 7
 

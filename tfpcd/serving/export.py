@@ -24,9 +24,8 @@ def with_defaults(limits: Limits, model: Trained) -> Limits:
 
 def next_version(folder: Path) -> Path:
     """The first free numbered folder in `folder`, which must be a place for versions."""
-    if folder.is_file() or (folder / "saved_model.pb").exists():
-        what = "a file" if folder.is_file() else "a SavedModel"
-        raise UserError(f"{folder} is {what}. Give --output the folder that holds the versions.")
+    if (folder / "saved_model.pb").exists():
+        raise UserError(f"{folder} is a SavedModel. Give --output the folder that holds the versions.")
     check_folder(folder)
     versions = [int(path.name) for path in folder.glob("*") if path.name.isdecimal()]
     return folder / str(max(versions, default=0) + 1)

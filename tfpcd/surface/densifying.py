@@ -68,7 +68,7 @@ class Densifier:
 
         # Each tile gets as many points as it has measured ones, and shares the rest by mass.
         wanted = _own_pools(reading, group)
-        mass = reading.mass.numpy().astype(np.float64) * wanted
+        mass = reading.support.counts.numpy().astype(np.float64) * wanted
         own = np.bincount(reading.pools[: group.own], minlength=len(mass)) * wanted
         if request.keep_input:
             own[:] = 0
@@ -162,7 +162,7 @@ class Densifier:
 
 def _own_pools(reading: stages.Reading, group: Group) -> np.ndarray:
     """`(S,)`: whether each pool is more the scan's than its margin's. If none is, any share is enough."""
-    pools, count = reading.pools.numpy(), len(reading.mass)
+    pools, count = reading.pools.numpy(), len(reading.support.counts)
     own, foreign = (np.bincount(part, minlength=count) for part in np.split(pools, [group.own]))
     return own >= foreign if (own > foreign).any() else own > 0
 

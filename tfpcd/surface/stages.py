@@ -44,7 +44,6 @@ class Reading(NamedTuple):
         usable: Its points.
         support: The pools.
         pools: `[U]`, the pool that stands for each point.
-        mass: `[S]`, in proportion to which the pools get new points.
         in_rings: Whether it is a spinning LiDAR's frame.
         noise: The known noise in the frame, or NaN.
         max_gap: The widest gap to bridge in the frame.
@@ -53,7 +52,6 @@ class Reading(NamedTuple):
     usable: Usable
     support: Support
     pools: tf.Tensor
-    mass: tf.Tensor
     in_rings: tf.Tensor
     noise: tf.Tensor
     max_gap: tf.Tensor
@@ -115,9 +113,7 @@ def read(network: CellNetwork, usable: Usable, known: Known, backend: Backend) -
         lambda: search(tf.gather(points, pooled), usable.points, 1)[:, 0],
         lambda: tf.math.invert_permutation(pooled),
     )
-    return Reading(
-        usable, support, tf.gather(tf.concat(pools, 0), stand_ins), support.counts, in_rings, noise, max_gap
-    )
+    return Reading(usable, support, tf.gather(tf.concat(pools, 0), stand_ins), in_rings, noise, max_gap)
 
 
 def _fill_rings(
@@ -188,7 +184,7 @@ def fill(
     """
     surface, core = patch.surface, patch.core
     surface = surface._replace(loose=surface.loose & tf.reduce_any(core & ~surface.loose))
-    shares = natural_shares(surface, patch.links, core, tf.gather(reading.mass, patch.rows))
+    shares = natural_shares(surface, patch.links, core, tf.gather(reading.support.counts, patch.rows))
 
     # A loose point has no surface to fill, so it comes out as it went in.
     in_core, loose = tf.gather(core, patch.cells), tf.gather(surface.loose, patch.cells)
