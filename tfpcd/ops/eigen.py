@@ -17,9 +17,9 @@ _TIE_BREAK = (3e-6, 2e-6, 1e-6)
 def principal_axes(covariances: tf.Tensor) -> tf.Tensor:
     """`[N, 3, 3]` orthonormal columns, from the direction of most spread to that of least."""
     entries = tf.transpose(tf.reshape(covariances, [-1, 9]))
-    entries = tf.math.divide_no_nan(entries, entries[0] + entries[4] + entries[8])
+    entries = tf.math.divide_no_nan(entries, _trace(entries))
     xx, xy, xz, _, yy, yz, _, _, zz = tf.unstack(entries)
-    mean = (xx + yy + zz + sum(_TIE_BREAK)) / 3
+    mean = (_trace(entries) + sum(_TIE_BREAK)) / 3
     xx, yy, zz = (entry + extra - mean for entry, extra in zip((xx, yy, zz), _TIE_BREAK, strict=True))
     size = tf.sqrt((xx * xx + yy * yy + zz * zz) / 6 + (xy * xy + xz * xz + yz * yz) / 3) + 1e-12
     # `rows[i]` is the `[3, N]` row i of all matrices. Their eigenvalues now sum to 0 and lie within 2.
@@ -39,6 +39,15 @@ def principal_axes(covariances: tf.Tensor) -> tf.Tensor:
     smaller = _cross(apart, larger)
     columns = tf.where(largest_apart, tf.stack([apart, larger, smaller]), tf.stack([larger, smaller, apart]))
     return tf.transpose(columns)
+
+
+def _trace(entries: tf.Tensor) -> tf.Tensor:
+    """Of `[9, N]` entries.
+
+    TensorFlow would turn `xx + yy + zz` into one op that starts from whichever term no other op still needs.
+    That depends on the timing of threads, so the rounding would differ from run to run.
+    """
+    return tf.reduce_sum(entries[::4], 0)
 
 
 def _null_vector(rows: tf.Tensor) -> tf.Tensor:
