@@ -17,6 +17,7 @@ import tfpcd.models
 from tfpcd.config import load_config
 from tfpcd.datasets import load_dataset
 from tfpcd.runs.checkpoint import read_checkpoint, values_of
+from tfpcd.surface.layers import Guide
 from tfpcd.surface.neighbourhoods import CONTENTS, Neighbourhoods
 from tfpcd.tasks import task_for
 from tfpcd.training.optimizers import make_optimizer, named_state
@@ -54,13 +55,13 @@ def test_an_upsamplers_network_finds_the_cells_that_it_found():
     stored = {name: tf.constant(expected[f"neighbourhoods/{name}"]) for name in Neighbourhoods._fields[:-1]}
     hoods = Neighbourhoods(**stored, contents=tf.ones([len(stored["scale"]), CONTENTS]))
     cells, _ = network.encode(hoods)
+    found = cells._asdict() | {"condition": tf.concat([cells.gain - 1, cells.shift], 1)}
     for name in ("foot", "normal", "log_area", "mean", "root", "condition"):
-        np.testing.assert_allclose(getattr(cells, name), expected[f"cells/{name}"], atol=1e-4, err_msg=name)
-    landing = network.decoder.project(
-        expected["queries"], cells.foot, cells.normal, hoods.extent, cells.condition
-    )
-    np.testing.assert_allclose(landing.move, expected["moves"], atol=1e-4)
-    np.testing.assert_allclose(landing.log_error, expected["log_error"], atol=1e-4)
+        np.testing.assert_allclose(found[name], expected[f"cells/{name}"], atol=1e-4, err_msg=name)
+    guide = Guide(*map(tf.transpose, (cells.foot, cells.normal, hoods.extent)), cells.gain, cells.shift)
+    landing = network.decoder.project(tf.transpose(expected["queries"]), guide)
+    np.testing.assert_allclose(tf.transpose(landing.move), expected["moves"], atol=1e-4)
+    np.testing.assert_allclose(tf.transpose(landing.log_error), expected["log_error"], atol=1e-4)
 
 
 def test_an_upsampler_gives_the_surface_that_it_gave():

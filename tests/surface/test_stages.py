@@ -13,6 +13,7 @@ from tfpcd.surface.beams import find_beams
 from tfpcd.surface.bridges import bridge
 from tfpcd.surface.budget import even_out, whole_counts
 from tfpcd.surface.clumps import one_of_each_clump
+from tfpcd.surface.gauge import Verdicts
 from tfpcd.surface.neighbourhoods import link, neighbourhoods
 from tfpcd.surface.options import NEIGHBOURS
 from tfpcd.surface.rings import find_rings, surrounds
@@ -24,8 +25,8 @@ search = IN_PYTHON.search
 
 
 def support_of(points, size=1.0, wire=False):
-    sizes, wires = tf.fill([len(points)], size), tf.fill([len(points)], wire)
-    return choose_support(tf.constant(points), sizes, wires, search)
+    verdicts = Verdicts(*(tf.fill([len(points)], value) for value in (size, wire, 0.0)))
+    return choose_support(tf.constant(points), verdicts, search)
 
 
 def neighbours_kept(points, max_gap=np.inf, wire=False):
@@ -100,6 +101,13 @@ def test_pools_are_columns_through_the_noise():
     np.testing.assert_array_equal(np.bincount(pools), counts)
 
 
+def test_pools_keep_the_sides_of_a_noisy_wall_apart():
+    side = grid(np.arange(70), np.arange(70), 0.5)
+    wall = with_noise(np.concatenate([side, side + [0, 0, 5]]), 1.0)
+    heights = support_of(wall, 7.0)[0].points.numpy()[:, 2]
+    assert (np.abs(heights - 2.5) < 1.25).mean() < 0.1
+
+
 def test_points_that_need_no_pooling_stand_alone():
     for support, _ in (
         support_of(sphere(200), 0.99 * SMALLEST_POOL),
@@ -141,7 +149,8 @@ def test_whole_counts_give_the_core_its_count_exactly():
 def test_springs_spread_points_along_the_surface():
     points = grid(np.arange(20), np.arange(20), 0.5)
     near, up = search(points, points, SPRINGS + 1)[:, 1:], tf.tile([[0.0, 0, 1]], [400, 1])
-    spread = push_apart(tf.constant(points), tf.zeros([0, 3], tf.float64), near, tf.ones(400), up, 8).numpy()
+    no_pins = tf.zeros([0, 3], tf.float64)
+    spread = push_apart(tf.constant(points), no_pins, near, tf.ones(400), up, tf.constant(8)).numpy()
     assert nearest(spread, spread, 2)[0][:, 1].mean() > 1.25 * nearest(points, points, 2)[0][:, 1].mean()
     assert not spread[:, 2].any()
 

@@ -12,7 +12,14 @@ from tfpcd.geometry.cloud import Mesh
 
 def random_surface(rng: Rng) -> Mesh:
     """One surface, about 2 across, with detail that a few thousand points resolve."""
-    kinds = {random_body: 0.56, machined_part: 0.24, _frame: 0.055, _furniture: 0.045, _sheets: 0.1}
+    kinds = {
+        random_body: 0.48,
+        machined_part: 0.22,
+        _frame: 0.1,
+        _shell: 0.05,
+        _furniture: 0.06,
+        _sheets: 0.09,
+    }
     make = rng.choice(np.array(list(kinds)), p=list(kinds.values()))
     mesh = make(rng)
     if rng.random() < 0.14:
@@ -83,7 +90,15 @@ def _frame(rng: Rng) -> Mesh:
         else:
             piece = Manifold.cylinder(size[2], 0.7 * thin, 0.7 * thin, int(rng.choice([4, 24])), center=True)
         solid += _placed(rng, piece, 0.45, askew)
-    return as_mesh(solid)
+    return as_mesh(solid) if rng.random() < 0.7 else _bent(solid, 0.07, 1.6, rng)
+
+
+def _shell(rng: Rng) -> Mesh:
+    """A hollow primitive that is cut open, such as a bowl, a pipe or a housing."""
+    size, wall = rng.uniform(0.6, 1.6, 3), log_uniform(rng, 0.02, 0.14)
+    outside = _primitive(rng, size)
+    hollow = outside - outside.scale(1 - 2 * wall / size)
+    return as_mesh(hollow.trim_by_plane(direction(rng), -rng.uniform(0.02, 0.25)))
 
 
 def _furniture(rng: Rng) -> Mesh:

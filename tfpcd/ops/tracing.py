@@ -1,12 +1,15 @@
 """Tracing a function once, for clouds of any size."""
 
 import functools
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import tensorflow as tf
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Threads that need the same graph wait for one of them to trace it.
+_TRACING = threading.RLock()
 
 
 def traced(function: Function) -> Function:
@@ -17,12 +20,16 @@ def traced(function: Function) -> Function:
     graphs = tf.function(function, autograph=False)
 
     def open_ended(value: Any) -> Any:
+        if isinstance(value, tf.RaggedTensor):
+            return tf.RaggedTensorSpec([None, None], value.dtype, 1, value.row_splits.dtype)
         if not tf.is_tensor(value):
             return value
         return tf.TensorSpec([None, *value.shape[1:]] if value.shape.rank else [], value.dtype)
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        return graphs.get_concrete_function(*tf.nest.map_structure(open_ended, arguments))(*arguments)
+        with _TRACING:
+            graph = graphs.get_concrete_function(*tf.nest.map_structure(open_ended, arguments))
+        return graph(*arguments)
 
     return cast(Function, call)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 import tensorflow as tf
 
@@ -14,8 +15,8 @@ from tfpcd.ops.tracing import traced
 from tfpcd.surface import tiles
 from tfpcd.surface.search import Search, kd_tree_search
 
-# Most ops of a stage are too small to share among cores, so several tiles are worked on at once.
-_TILES_AT_ONCE = 2
+# Most ops of a stage are too small to share among cores, so each core takes a tile. Each costs memory.
+_MOST_TILES_AT_ONCE = 6
 
 
 class Tile(NamedTuple):
@@ -31,14 +32,16 @@ class Backend(NamedTuple):
     Attributes:
         search: Finds neighbours.
         distinct: Gives the rows at which each point first appears, and every point's place among them.
+        argsort: Orders int32 values.
         tiles: Cuts distinct points into tiles of about a size, with a margin or without.
         each: Like `map`, for work on tiles.
     """
 
     search: Search
     distinct: Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
+    argsort: Callable[[tf.Tensor], tf.Tensor]
     tiles: Callable[[tf.Tensor, int, bool], Iterator[Tile]]
-    each: Callable[[Callable[[Tile], Any], Iterable[Tile]], Iterator[Any]]
+    each: Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
 def _distinct_in_python(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -49,18 +52,23 @@ def _distinct_in_python(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     return tf.ensure_shape(rows, [None]), tf.ensure_shape(places, [None])
 
 
+def _argsort_in_python(values: tf.Tensor) -> tf.Tensor:
+    return tf.constant(np.argsort(values, kind="stable").astype(np.int32))
+
+
 def _tiles_in_python(points: tf.Tensor, size: int, with_margin: bool) -> Iterator[Tile]:
     for rows, core in tiles.cut(np.asarray(points), size, with_margin):
-        yield Tile(tf.constant(rows, tf.int32), tf.constant(core))
+        yield Tile(tf.constant(rows.astype(np.int32)), tf.constant(core))
 
 
-def _each_in_threads(work: Callable[[Tile], Any], tiles: Iterable[Tile]) -> Iterator[Any]:
+def _each_in_threads(work: Callable[[Any], Any], tiles: Iterable[Any]) -> Iterator[Any]:
     """The results in order. It works only a few tiles ahead, so that memory stays bounded."""
-    with ThreadPoolExecutor(_TILES_AT_ONCE) as threads:
+    at_once = min(joblib.cpu_count(), _MOST_TILES_AT_ONCE)
+    with ThreadPoolExecutor(at_once) as threads:
         pending = deque[Future[Any]]()
         for tile in tiles:
             pending.append(threads.submit(work, tile))
-            if len(pending) == _TILES_AT_ONCE:
+            if len(pending) > at_once:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -78,5 +86,7 @@ def _one_tile(points: tf.Tensor, size: int, with_margin: bool) -> Iterator[Tile]
     yield Tile(tf.range(total), tf.ones([total], tf.bool))
 
 
-IN_PYTHON = Backend(kd_tree_search, _distinct_in_python, _tiles_in_python, _each_in_threads)
-IN_GRAPH = Backend(traced(k_nearest), _distinct_in_graph, _one_tile, map)
+IN_PYTHON = Backend(
+    kd_tree_search, _distinct_in_python, _argsort_in_python, _tiles_in_python, _each_in_threads
+)
+IN_GRAPH = Backend(traced(k_nearest), _distinct_in_graph, tf.argsort, _one_tile, map)

@@ -1,15 +1,18 @@
 """`denoise` and `normals` on a user's cloud: each keeps its rows, in their order."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import tensorflow as tf
 
 from tfpcd.geometry.cloud import Cloud
 from tfpcd.geometry.neighbours import nearest
 from tfpcd.io.attributes import has_group
 from tfpcd.surface import stages, tiles
-from tfpcd.surface.backends import IN_PYTHON
+from tfpcd.surface.backends import IN_PYTHON, Tile
+from tfpcd.surface.denoising import Cleaned
 from tfpcd.surface.facing import UP, Facing, agree
 from tfpcd.surface.intake import Intake
 from tfpcd.surface.network import CellNetwork
@@ -77,6 +80,13 @@ def _nothing_found(count: int) -> _Findings:
     )
 
 
+def _clean_tile(
+    network: CellNetwork, reading: stages.Reading, tile: Tile
+) -> tuple[stages.Patch, tf.Tensor, Cleaned]:
+    patch = stages.read_patch(network, reading, tile, IN_PYTHON.search)
+    return patch, *stages.clean_patch(network, reading, patch, IN_PYTHON.search)
+
+
 def _examine(network: CellNetwork, intake: Intake, facing: Facing | None, advance: Advance) -> _Findings:
     found = _nothing_found(len(intake.points))
     total = sum(len(group.usable.rows) for group in intake.groups)
@@ -87,8 +97,8 @@ def _examine(network: CellNetwork, intake: Intake, facing: Facing | None, advanc
         )
         if facing:
             facing.begin(reading)
-        for patch in stages.patches(network, reading, tiles.MOST_CELLS, IN_PYTHON):
-            members, cleaned = stages.clean_patch(network, reading, patch, IN_PYTHON.search)
+        work = partial(_clean_tile, network, reading)
+        for patch, members, cleaned in IN_PYTHON.each(work, stages.cut(reading, tiles.MOST_CELLS, IN_PYTHON)):
             numbers = facing.add(reading, patch) if facing else patch.rows.numpy()
             rows = group.sources(members)
             found.move[rows], found.noise[rows] = (

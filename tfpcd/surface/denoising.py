@@ -6,8 +6,9 @@ import tensorflow as tf
 
 from tfpcd.ops.tracing import traced
 from tfpcd.surface.network import CellNetwork
+from tfpcd.surface.projection import VOTES, Projection, project
 from tfpcd.surface.search import Search
-from tfpcd.surface.surface import VOTES, Projection, Surface, nearest_cells, project
+from tfpcd.surface.surface import Surface, nearest_cells
 from tfpcd.surface.vectors import as_float, length
 
 # Noise under this many spacings is less than the network's own error, so such points stay. From twice as much

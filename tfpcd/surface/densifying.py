@@ -1,5 +1,8 @@
 """`upsample` on a user's cloud: sharing the new points among groups and tiles, and giving them attributes."""
 
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
 import numpy as np
 import tensorflow as tf
 
@@ -10,7 +13,7 @@ from tfpcd.geometry.neighbours import nearest
 from tfpcd.io.attributes import has_group
 from tfpcd.ops.noise import check_seeds
 from tfpcd.surface import stages, tiles
-from tfpcd.surface.backends import IN_PYTHON
+from tfpcd.surface.backends import IN_PYTHON, Tile
 from tfpcd.surface.blending import BLEND_NEIGHBOURS, blend, blendable
 from tfpcd.surface.cleaning import Advance
 from tfpcd.surface.facing import UP, Facing, agree
@@ -20,6 +23,16 @@ from tfpcd.surface.options import Request, check_output_count
 
 # A first guess at the count that a spacing gives comes from the area around so many pools.
 _SAMPLE, _AROUND = 2000, 9
+
+# Columns for some rows of the result.
+Piece = dict[str, np.ndarray]
+
+
+class _Order(NamedTuple):
+    """A tile, and the number of points that it is to make."""
+
+    tile: Tile
+    count: int
 
 
 class Densifier:
@@ -66,28 +79,20 @@ class Densifier:
         if self.facing:
             self.facing.begin(reading)
 
-        # Each tile gets as many points as it has measured ones, and shares the rest by mass.
-        wanted = _own_pools(reading, group)
-        mass = reading.support.counts.numpy().astype(np.float64) * wanted
-        own = np.bincount(reading.pools[: group.own], minlength=len(mass)) * wanted
-        if request.keep_input:
-            own[:] = 0
-        shares, covered, made = own + (quota - own.sum()) * mass / mass.sum(), 0.0, 0
-        for patch in stages.patches(
-            self.network, reading, tiles.cells_at_once(expected / wanted.sum()), IN_PYTHON
-        ):
-            patch = _own_part(patch, wanted, group)
-            core = patch.rows.numpy()[patch.core]
-            if not len(core):
-                continue
-            covered += shares[core].sum()
-            count = None if spacing else tf.constant(round(covered) - made)
-            result = stages.fill(
-                self.network, reading, patch, count, fine, request.keep_input, self.seed, IN_PYTHON.search
+        def fill_tile(order: _Order) -> tuple[stages.Patch, stages.Made, Piece]:
+            patch = _without_margin(stages.read_patch(self.network, reading, order.tile, search), group)
+            count = None if spacing else tf.constant(order.count)
+            made = stages.fill(
+                self.network, reading, patch, count, fine, request.keep_input, self.seed, search
             )
-            self._collect(group, reading, patch, result)
-            made += len(result.cells) + len(result.passed)
-            advance(share_of_work * len(core) / wanted.sum())
+            return patch, made, self._piece(group, reading, patch, made)
+
+        search, wanted = IN_PYTHON.search, _own_pools(reading, group)
+        shares = _shares(reading, group, wanted, quota, request.keep_input)
+        all_tiles = stages.cut(reading, tiles.cells_at_once(expected / wanted.sum()), IN_PYTHON)
+        for patch, made, piece in IN_PYTHON.each(fill_tile, _orders(all_tiles, wanted, shares)):
+            self._collect(group, reading, patch, made, piece)
+            advance(share_of_work * np.count_nonzero(patch.core) / wanted.sum())
 
     def _pass_on(self, rows: np.ndarray) -> None:
         """Adds measured points as they are."""
@@ -103,8 +108,8 @@ class Densifier:
             piece["expected_error"] = np.zeros(len(rows), np.float32)
         self.columns.append(piece)
 
-    def _collect(self, group: Group, reading: stages.Reading, patch: stages.Patch, made: stages.Made) -> None:
-        """Adds a patch's points, with what they take from the measured ones around them."""
+    def _piece(self, group: Group, reading: stages.Reading, patch: stages.Patch, made: stages.Made) -> Piece:
+        """A patch's new points, with what they take from the measured ones around them."""
         frame, points, sources = (
             reading.usable.frame,
             made.landed.points.numpy(),
@@ -129,13 +134,19 @@ class Densifier:
         if self.had_normals and len(points):
             piece["normal"] = self.intake.frame.directions_from_metric(piece["normal"])
             agree(piece["normal"], self.attributes["normal"][piece["sources"]])
+        return piece
+
+    def _collect(
+        self, group: Group, reading: stages.Reading, patch: stages.Patch, made: stages.Made, piece: Piece
+    ) -> None:
+        """Adds a patch's points to the result."""
         if self.facing:
-            numbers = self.facing.add(reading, patch)
+            numbers, sources = self.facing.add(reading, patch), group.sources(patch.members)
             piece["cells"] = numbers[made.cells]
             if self.request.keep_input:
                 self.columns["normal"][sources] = tf.gather(patch.surface.normals, patch.cells)
                 self.columns["cells"][sources] = numbers[patch.cells]
-        if len(points):
+        if len(made.cells):
             self.columns.append(piece)
         self._pass_on(group.sources(made.passed))
 
@@ -167,13 +178,32 @@ def _own_pools(reading: stages.Reading, group: Group) -> np.ndarray:
     return own >= foreign if (own > foreign).any() else own > 0
 
 
-def _own_part(patch: stages.Patch, wanted: np.ndarray, group: Group) -> stages.Patch:
-    """The patch with only the `wanted` pools in its core, and without the margin's points as members."""
+def _shares(
+    reading: stages.Reading, group: Group, wanted: np.ndarray, quota: int, keep_input: bool
+) -> np.ndarray:
+    """`(S,)`: each `wanted` pool gets as many points as it must replace, and the rest go by mass."""
+    mass = reading.support.counts.numpy().astype(np.float64) * wanted
+    replaced = np.bincount(reading.pools[: group.own], minlength=len(mass)) * wanted
+    if keep_input:
+        replaced[:] = 0
+    return np.asarray(replaced + (quota - replaced.sum()) * mass / mass.sum())
+
+
+def _orders(all_tiles: Iterable[Tile], wanted: np.ndarray, shares: np.ndarray) -> Iterator[_Order]:
+    """The tiles that have `wanted` pools, with only those in their cores. The counts sum to the shares'."""
+    covered = 0.0
+    for rows, core in all_tiles:
+        core &= wanted[rows]
+        if np.any(core):
+            before, covered = covered, covered + shares[rows.numpy()[core]].sum()
+            yield _Order(Tile(rows, core), round(covered) - round(before))
+
+
+def _without_margin(patch: stages.Patch, group: Group) -> stages.Patch:
+    """The patch without the points of the scan's margin as members."""
     own = patch.members.numpy() < group.own
     return patch._replace(
-        core=patch.core & wanted[patch.rows],
-        members=tf.constant(patch.members.numpy()[own]),
-        cells=tf.constant(patch.cells.numpy()[own]),
+        members=tf.constant(patch.members.numpy()[own]), cells=tf.constant(patch.cells.numpy()[own])
     )
 
 

@@ -21,8 +21,8 @@ def _read(network: CellNetwork, points: tf.Tensor) -> tuple[stages.Reading, stag
     with tf.control_dependencies([require(tf.size(usable.rows) >= NEIGHBOURS, message)]):
         usable = usable._replace(points=tf.identity(usable.points))
     reading = stages.read(network, usable, stages.Known(), IN_GRAPH)
-    (patch,) = stages.patches(network, reading, MAX_GRAPH_POINTS, IN_GRAPH)
-    return reading, patch
+    (tile,) = stages.cut(reading, MAX_GRAPH_POINTS, IN_GRAPH)
+    return reading, stages.read_patch(network, reading, tile, IN_GRAPH.search)
 
 
 def upsample_in_graph(

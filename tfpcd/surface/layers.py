@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
-from tfpcd.layers.dense import output_block, perceptron
+from tfpcd.layers.dense import DenseBlock, output_block, perceptron
 
 EDGE_WIDTH, _HEADS, _QUERY_WIDTH = 32, 4, 48
 
@@ -35,8 +35,18 @@ class Guess(NamedTuple):
     messages: tf.Tensor
 
 
+class Guide(NamedTuple):
+    """What the decoder needs of N cells: `[3, N]` foot, normal and extent, and two `[N, C]` codes."""
+
+    foot: tf.Tensor
+    normal: tf.Tensor
+    extent: tf.Tensor
+    gain: tf.Tensor
+    shift: tf.Tensor
+
+
 class Landing(NamedTuple):
-    """The `[N, Q, 3]` move of each query to the surface, the normal there, and the logs of their errors."""
+    """The `[3, Q, N]` move of each query to the surface, the normal there, and the logs of their errors."""
 
     move: tf.Tensor
     normal: tf.Tensor
@@ -121,37 +131,44 @@ class CellDecoder(keras.layers.Layer):
     def adam_weights(self) -> list[keras.Variable]:
         return [self.embed]
 
-    def call(self, code: tf.Tensor, extent: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
-        """The cell's `[N]` log area, `[N, 3]` mean and `[N, 3, 3]` covariance root, and its `condition`."""
+    def call(self, code: tf.Tensor, extent: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        """The cell's `[N]` log area, `[N, 3]` mean, `[N, 3, 3]` covariance root, and its gain and shift."""
         log_area, mean, root = tf.split(self.outline(code), [1, 3, 6], -1)
         root = tf.gather(
             tf.pad(root + [0.25, 0, 0.25, 0, 0, 0.1], [[0, 0], [0, 1]]),
             [[0, 6, 6], [1, 2, 6], [3, 4, 5]],
             axis=1,
         )
-        return log_area[:, 0], mean * extent, root * extent[..., None], self.condition(code)
+        gain, shift = tf.split(self.condition(code), 2, -1)
+        return log_area[:, 0], mean * extent, root * extent[..., None], 1 + gain, shift
 
-    def project(
-        self, queries: tf.Tensor, foot: tf.Tensor, normal: tf.Tensor, extent: tf.Tensor, condition: tf.Tensor
-    ) -> Landing:
-        """Moves `[N, Q, 3]` queries onto the surface."""
-        foot, normal, extent, condition = (value[:, None] for value in (foot, normal, extent, condition))
+    def project(self, queries: tf.Tensor, guide: Guide) -> Landing:
+        """Moves `[3, Q, N]` queries onto the surface. Coordinates come first, for speed."""
+        foot, normal, extent = guide.foot[:, None], guide.normal[:, None], guide.extent[:, None]
         offsets = queries - foot
-        height = tf.reduce_sum(offsets * normal, -1, keepdims=True)
-        inputs = tf.concat(
-            [2 * offsets, 4 * height * normal, tf.reduce_sum(offsets**2, -1, keepdims=True)], -1
-        )
-        gain, shift = tf.split(condition, 2, -1)
-        embedded = tf.reshape(tf.reshape(inputs, [-1, 7]) @ self.embed, [-1, queries.shape[1], _QUERY_WIDTH])
-        hidden = tf.nn.relu(embedded * (1 + gain) + shift)
+        height = tf.reduce_sum(offsets * normal, 0)
+        inputs = tf.concat([2 * offsets, 4 * height * normal, tf.reduce_sum(offsets * offsets, 0)[None]], 0)
+        embedded = tf.matmul(tf.reshape(inputs, [7, -1]), self.embed, transpose_a=True)
+        embedded = tf.reshape(embedded, [queries.shape[1], -1, _QUERY_WIDTH])
+        hidden = tf.nn.relu(embedded * guide.gain + guide.shift)
         *hidden_blocks, last_block = self.network.blocks
         for block in hidden_blocks:
             hidden = block(hidden)
-        free, lift, hold, log_error = tf.split(last_block(hidden), [3, 1, 1, 1], -1)
-        tilt, log_ratio = tf.split(self.bearing(hidden), [3, 1], -1)
-        thickness = extent[..., 2:]
+        outputs = _outputs_first([last_block, self.bearing], hidden)
+        free, lift, hold, log_error, tilt, log_ratio = tf.split(outputs, [3, 1, 1, 1, 3, 1])
+
+        _, width, thickness = tf.unstack(extent)
         move = extent * free + normal * (thickness * (lift + 2 * hold * height) - height)
-        move -= offsets * tf.exp(-tf.square(extent / _LINE_WIDTH)) * [0, 1, 0]  # Back onto a line.
-        log_error = log_error[..., 0] + _TYPICAL_LOG_ERROR
-        bearing = tf.math.l2_normalize(normal + 4 * thickness * tilt, -1)
-        return Landing(move, bearing, log_error, tf.stop_gradient(log_error) + log_ratio[..., 0])
+        onto_line = offsets[1] * tf.exp(-tf.square(width / _LINE_WIDTH))
+        move -= tf.stack([0 * onto_line, onto_line, 0 * onto_line])
+        log_error = log_error[0] + _TYPICAL_LOG_ERROR
+        bearing = tf.math.l2_normalize(normal + 4 * thickness * tilt, 0)
+        return Landing(move, bearing, log_error, tf.stop_gradient(log_error) + log_ratio[0])
+
+
+def _outputs_first(blocks: list[DenseBlock], hidden: tf.Tensor) -> tf.Tensor:
+    """Plain dense layers on `[Q, N, C]` inputs, in one product, as `[outputs, Q, N]`."""
+    kernel, bias = tf.concat([b.kernel for b in blocks], 1), tf.concat([b.bias for b in blocks], 0)
+    rows = tf.reshape(tf.cast(hidden, tf.float32), [-1, hidden.shape[-1]])
+    outputs = tf.matmul(kernel, rows, transpose_a=True, transpose_b=True) + bias[:, None]
+    return tf.reshape(outputs, [kernel.shape[1], hidden.shape[0], -1])

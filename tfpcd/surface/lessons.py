@@ -1,6 +1,6 @@
 """A lesson: part of a simulated scan after the support stage, with what the networks should find in it.
 
-The support stage is the one that runs in use. Only its two learned choices, the pool sizes and the links
+The support stage is the one that runs in use. Only its learned choices, the gauge's verdicts and the links
 between LiDAR beams, come from the truth here, with some error on purpose.
 """
 
@@ -14,19 +14,19 @@ from tfpcd.generated.scans import Kind, Scan, Truth
 from tfpcd.geometry.closest import closest_on_mesh
 from tfpcd.geometry.neighbours import distinct, nearest
 from tfpcd.geometry.sampling import face_normals
-from tfpcd.surface import beams, gauge
+from tfpcd.surface import beams, gauge, probes
 from tfpcd.surface.neighbourhoods import link
 from tfpcd.surface.options import NEIGHBOURS
 from tfpcd.surface.search import kd_tree_search
 from tfpcd.surface.support import Support, choose_support
-from tfpcd.surface.teaching import Links, bridged, right_pool_sizes
+from tfpcd.surface.teaching import Links, bridged, in_foliage, right_pool_sizes
 
 Lesson = dict[str, np.ndarray]
 CELLS, QUERIES, PROBES, LINKS = 1024, 6, 256, 512
 # Each array's shape. Positions are offsets from the cell's point, in units of the lesson's median spacing.
 SHAPES = {
     # The support, and `counted`, which is 0 for filler and where cutting the part out took a neighbour away.
-    **dict.fromkeys(("counts", "wire", "counted"), (CELLS,)),
+    **dict.fromkeys(("counts", "wire", "foliage", "counted"), (CELLS,)),
     "points": (CELLS, 3),
     "spreads": (CELLS, 3, 3),
     "neighbours": (CELLS, NEIGHBOURS),
@@ -36,9 +36,9 @@ SHAPES = {
     "spread": (CELLS, 3, 3),
     # Places near the cell, the moves that take them to the surface, and the normals there.
     **dict.fromkeys(("queries", "moves", "bearings"), (CELLS, QUERIES, 3)),
-    **dict.fromkeys(("probe_log_size", "probe_wire", "probe_counted"), (PROBES,)),
-    "probe_features": (PROBES, gauge.FEATURES),
-    "probe_neighbours": (PROBES, gauge.PROBE_NEIGHBOURS),
+    **dict.fromkeys(("probe_log_size", "probe_wire", "probe_foliage", "probe_counted"), (PROBES,)),
+    "probe_features": (PROBES, probes.FEATURES),
+    "probe_neighbours": (PROBES, probes.PROBE_NEIGHBOURS),
     **dict.fromkeys(("link_joined", "link_counted"), (LINKS,)),
     "link_features": (LINKS, beams.FEATURES),
 }
@@ -49,6 +49,7 @@ _VECTORS, _COVARIANCES = (
 _TRUTH_A_CELL, _MOST_TRUTH = 24, 300_000
 # The share of LiDAR frames whose sensor is known, and the deviation of the log of the pool sizes' error.
 _KNOWN_SENSOR, _SIZE_ERROR = 0.75, 0.3
+_FOLIAGE_ERROR = 0.12
 # Of a pool's queries, up to so many are its own points.
 _MEMBERS = 3
 _CENTRED_ON_WIRE = 0.8
@@ -63,29 +64,43 @@ def make_lesson(scan: Scan, rng: Rng) -> Lesson:
     scan = replace(
         scan, **{name: getattr(scan, name)[rows] for name in ("points", "clean", "normals", "kinds")}
     )
-    points = tf.constant(scan.points)
+    seen = probes.probe(tf.constant(scan.points), kd_tree_search)
+    rows = seen.rows.numpy()
+    sizes, foliage = right_pool_sizes(scan, rows), in_foliage(scan, rows)
+    verdicts = _rough_verdicts(scan, seen, sizes, foliage, rng)
+    support, pools = choose_support(tf.constant(scan.points), verdicts, kd_tree_search)
 
-    probes = gauge.probe(points, kd_tree_search)
-    rows = probes.rows.numpy()
-    sizes = right_pool_sizes(scan, rows)
-    taken = sizes[nearest(scan.points[rows], scan.points)[1][:, 0]] * rng.lognormal(0, _SIZE_ERROR)
-    wire = scan.kinds == Kind.WIRE
-    support, pools = choose_support(points, tf.constant(taken, tf.float32), tf.constant(wire), kd_tree_search)
-
-    shown = _part(scan.points[rows], wire[rows], PROBES, rng)
+    wire = scan.kinds[rows] == Kind.WIRE
+    shown = _part(scan.points[rows], wire, PROBES, rng)
     places, chosen = scan.points[rows[shown]], rng.permutation(len(links.joined))[:LINKS]
     lesson = {
         **_cells(scan, Support(*(part.numpy() for part in support)), pools.numpy(), rng),
-        "probe_features": probes.features.numpy()[shown],
-        "probe_neighbours": nearest(places, places, gauge.PROBE_NEIGHBOURS)[1],
+        "probe_features": seen.features.numpy()[shown],
+        "probe_neighbours": nearest(places, places, probes.PROBE_NEIGHBOURS)[1],
         "probe_log_size": np.log(sizes[shown]),
-        "probe_wire": wire[rows[shown]],
+        "probe_wire": wire[shown],
+        "probe_foliage": foliage[shown],
         "probe_counted": np.ones(len(shown)),
         "link_features": links.features[chosen],
         "link_joined": links.joined[chosen],
         "link_counted": np.ones(len(chosen)),
     }
     return {name: _filled(name, lesson[name]) for name in SHAPES}
+
+
+def _rough_verdicts(
+    scan: Scan, seen: probes.Probes, sizes: np.ndarray, foliage: np.ndarray, rng: Rng
+) -> gauge.Verdicts:
+    """From the right answers at the probes, with errors like the gauge's."""
+    places = scan.points[seen.rows.numpy()]
+    owners = nearest(places, scan.points)[1][:, 0]
+    juries = gauge.find_juries(tf.constant(places), kd_tree_search)
+    share = gauge.foliage_share(tf.constant(foliage, tf.float32), seen, juries).numpy()
+    return gauge.Verdicts(
+        size=tf.constant(sizes[owners] * rng.lognormal(0, _SIZE_ERROR), tf.float32),
+        wire=tf.constant(scan.kinds == Kind.WIRE),
+        foliage=tf.constant((share[owners] + rng.normal(0, _FOLIAGE_ERROR)).clip(0, 1), tf.float32),
+    )
 
 
 def turned(lesson: Lesson, turn: np.ndarray) -> Lesson:
@@ -146,6 +161,7 @@ def _cells(scan: Scan, whole: Support, pools: np.ndarray, rng: Rng) -> Lesson:
         "counts": counts,
         "spreads": support.spreads / unit**2,
         "wire": support.wire,
+        "foliage": support.foliage,
         "neighbours": near,
         "counted": reach <= nearest(whole.points, points, NEIGHBOURS)[0][:, -1],
         "area": area / unit**2,

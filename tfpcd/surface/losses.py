@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import tensorflow as tf
 
-from tfpcd.surface.layers import ERROR_FLOOR
+from tfpcd.surface.layers import ERROR_FLOOR, Guide, Landing
 from tfpcd.surface.neighbourhoods import neighbourhoods
 from tfpcd.surface.support import Support
 from tfpcd.surface.vectors import as_float, squared_length
@@ -28,6 +28,7 @@ _WEIGHTS = {
     "spread": 0.15,
     "pool": 0.1,
     "wire": 0.1,
+    "foliage": 0.1,
     "link": 0.1,
 }
 # A cell counts by the outputs that it gets, within these bounds. An outlier's cell gets none, but must land.
@@ -65,7 +66,7 @@ def _length(vectors: tf.Tensor) -> tf.Tensor:
 
 
 def _cell_terms(network: "CellNetwork", truth: Tensors) -> tuple[Tensors, tf.Tensor]:
-    support = Support(truth["points"], truth["counts"], truth["spreads"], truth["wire"] > 0)
+    support = Support(truth["points"], truth["counts"], truth["spreads"], truth["wire"] > 0, truth["foliage"])
     hoods = neighbourhoods(support, truth["neighbours"])
     cells, guesses = network.encode(hoods, chunked=False)
     to_local = hoods.axes / hoods.scale[:, None, None]
@@ -75,9 +76,9 @@ def _cell_terms(network: "CellNetwork", truth: Tensors) -> tuple[Tensors, tf.Ten
     area = tf.minimum(truth["area"] / tf.square(hoods.scale), _LARGEST_AREA)
     share = tf.minimum(area, _MOST_SHARE)
 
-    landing = network.decoder.project(
-        truth["queries"] @ to_local, cells.foot, cells.normal, hoods.extent, cells.condition
-    )
+    guide = Guide(*map(tf.transpose, (cells.foot, cells.normal, hoods.extent)), cells.gain, cells.shift)
+    landing = network.decoder.project(tf.transpose(truth["queries"] @ to_local), guide)
+    landing = Landing(*map(tf.transpose, landing))
     errors = _length(landing.move - truth["moves"] @ to_local)
     sines = _length(tf.linalg.cross(landing.normal, truth["bearings"] @ hoods.axes))
     has_normal = squared_length(truth["bearings"]) > 0
@@ -101,11 +102,12 @@ def _cell_terms(network: "CellNetwork", truth: Tensors) -> tuple[Tensors, tf.Ten
 
 
 def _gauge_terms(network: "CellNetwork", truth: Tensors) -> tuple[Tensors, tf.Tensor]:
-    log_size, wire = network.gauge(truth["probe_features"], truth["probe_neighbours"])
+    log_size, wire, foliage = network.gauge(truth["probe_features"], truth["probe_neighbours"])
     excess = log_size - truth["probe_log_size"]
     terms = {
         "pool": tf.maximum(_OVERPOOLING * excess, -excess),
         "wire": tf.nn.sigmoid_cross_entropy_with_logits(truth["probe_wire"], wire),
+        "foliage": tf.nn.sigmoid_cross_entropy_with_logits(truth["probe_foliage"], foliage),
     }
     return terms, truth["probe_counted"]
 

@@ -15,7 +15,7 @@ from tfpcd.surface.search import Search
 from tfpcd.surface.support import Support
 from tfpcd.surface.vectors import as_float, length, offsets_to, weighted_moments
 
-CONTENTS = 10
+CONTENTS = 11
 # Fewer points than this span no surface.
 FEWEST_JOINED = 4
 # On a random surface, the neighbour after the k-th is f times as far with the chance f ** (-2 k). A jump as
@@ -98,10 +98,11 @@ def neighbourhoods(support: Support, indices: tf.Tensor) -> Neighbourhoods:
 
 
 def _contents(support: Support, indices: tf.Tensor, to_local: tf.Tensor) -> tf.Tensor:
-    """Each pool's size, by itself and beside its neighbours', its covariance, and whether it is on a wire."""
+    """Each pool's size, by itself and beside its neighbours', its covariance, and the gauge's verdicts."""
     log_count = tf.math.log(support.counts)
     sizes = [0.5 * log_count, 1 - tf.math.rsqrt(support.counts)]
     beside_neighbours = log_count - tf.reduce_mean(tf.gather(log_count, indices), 1)
     spread = tf.reshape(tf.matmul(to_local, support.spreads, transpose_a=True) @ to_local, [-1, 9])
     upper_triangle = tf.asinh(8 * tf.gather(spread, [0, 1, 2, 4, 5, 8], axis=1))
-    return tf.concat([tf.stack([*sizes, beside_neighbours, as_float(support.wire)], 1), upper_triangle], 1)
+    about_pool = tf.stack([*sizes, beside_neighbours, as_float(support.wire)], 1)
+    return tf.concat([about_pool, upper_triangle, support.foliage[:, None]], 1)

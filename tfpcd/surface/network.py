@@ -35,7 +35,8 @@ class Cells(NamedTuple):
     log_area: tf.Tensor
     mean: tf.Tensor
     root: tf.Tensor
-    condition: tf.Tensor
+    gain: tf.Tensor
+    shift: tf.Tensor
 
 
 class CellNetwork(keras.Model):

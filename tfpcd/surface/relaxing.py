@@ -8,13 +8,16 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tfpcd.surface.network import CellNetwork
+from tfpcd.surface.projection import VOTES, Projection, project
 from tfpcd.surface.search import Search
 from tfpcd.surface.spreading import SPRINGS, push_apart
-from tfpcd.surface.surface import VOTES, Projection, Surface, nearest_cells, project
-from tfpcd.surface.vectors import as_float, length, squared_length
+from tfpcd.surface.surface import Links, Surface
+from tfpcd.surface.vectors import as_float, length, nearest_among, squared_length
 
-# For each search among the points, the spring steps before each projection.
-_FIRST_SPRINGS, _LAST_SPRINGS = (4,), (6, 5)
+# The spring steps before each of the three projections.
+_FIRST_STEPS, _MIDDLE_STEPS, _LAST_STEPS = 3, 4, 3
+# Points move little, so their voters are among so many neighbours of the cell that they start in.
+_VOTER_CANDIDATES = 12
 # In spacings of the output: how far a point moves to an anchor.
 _SNAP = 0.7
 # The expected error, in spacings of the cells, up to which a projection is trusted, and how fast trust falls
@@ -33,11 +36,19 @@ class Layout(NamedTuple):
         spacing: `[S]`, the square root of the area that a point of each cell should get.
         pins: `[P, 3]` other points, which push but never move.
         anchors: `[S]`, true where a point may settle on the cell's measured point.
+        around: `[S, C]`, what `firm_neighbours` gives.
     """
 
     spacing: tf.Tensor
     pins: tf.Tensor
     anchors: tf.Tensor
+    around: tf.Tensor
+
+
+def firm_neighbours(surface: Surface, links: Links) -> tf.Tensor:
+    """The `[S, C]` cells that may vote on each cell's points. It stands in for those that are loose."""
+    around = links.indices[:, :_VOTER_CANDIDATES]
+    return tf.where(tf.gather(surface.loose, around), around[:, :1], around)
 
 
 def relax(
@@ -49,24 +60,37 @@ def relax(
     search: Search,
 ) -> tuple[Projection, tf.Tensor]:
     """Where `[M, 3]` float64 points of `[M]` cells come to rest, and the cells that own them there."""
-    held = tf.zeros_like(owners, tf.bool)
-    for springs in (_FIRST_SPRINGS, _LAST_SPRINGS):
-        is_last = springs is _LAST_SPRINGS
-        if is_last:
-            positions, held = _settle(surface, positions, owners, layout)
-        everything = tf.concat([positions, layout.pins], 0)
-        # There are few points only in a tile that is nearly all loose.
-        rows = tf.range(tf.maximum(tf.shape(everything)[0], SPRINGS + 1)) % tf.shape(everything)[0]
-        near = tf.gather(rows, search(tf.gather(everything, rows), positions, SPRINGS + 1)[:, 1:])
-        for number, steps in enumerate(springs, 1):
-            apart = tf.where(held, 0.0, tf.gather(layout.spacing, owners))
-            moved = push_apart(positions, layout.pins, near, apart, tf.gather(surface.normals, owners), steps)
-            voters = nearest_cells(surface, moved, VOTES if is_last and number == len(springs) else 1, search)
-            owners = voters[:, 0]
-            landed = project(network, surface, moved, voters)
-            positions = tf.where(held[:, None], positions, landed.points)
+    springs = _neighbours(positions, layout.pins, search)
+
+    def spread(points: tf.Tensor, spacing: tf.Tensor, normals: tf.Tensor, steps: int) -> tf.Tensor:
+        return push_apart(points, layout.pins, springs, spacing, normals, tf.constant(steps))
+
+    spacing = tf.gather(layout.spacing, owners)
+    moved = spread(positions, spacing, tf.gather(surface.normals, owners), _FIRST_STEPS)
+    landed = project(network, surface, moved, owners[:, None])
+
+    positions, held = _settle(surface, landed.points, owners, layout)
+    spacing = tf.where(held, 0.0, spacing)
+    moved = spread(positions, spacing, landed.normals, _MIDDLE_STEPS)
+    voters = nearest_among(surface.points, tf.gather(layout.around, owners), moved, VOTES)
+    owners = voters[:, 0]
+    landed = project(network, surface, moved, owners[:, None])
+
+    moved = spread(tf.where(held[:, None], positions, landed.points), spacing, landed.normals, _LAST_STEPS)
+    landed = project(network, surface, moved, voters)
     positions = tf.where(held[:, None], positions, _retreat(surface, landed, owners, layout))
     return landed._replace(points=positions), owners
+
+
+def _neighbours(positions: tf.Tensor, pins: tf.Tensor, search: Search) -> tf.Tensor:
+    """Each point's nearest others, as rows of the points and then the pins."""
+    everything = tf.concat([positions, pins], 0)
+    total, wanted = tf.shape(everything)[0], SPRINGS + 1
+    # There are too few points only in a tile that is nearly all loose.
+    too_few = tf.range(tf.nn.relu(wanted - total)) % total
+    return (
+        search(tf.concat([everything, tf.gather(everything, too_few)], 0), positions, wanted)[:, 1:] % total
+    )
 
 
 def _retreat(surface: Surface, landed: Projection, owners: tf.Tensor, layout: Layout) -> tf.Tensor:

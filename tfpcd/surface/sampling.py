@@ -15,9 +15,10 @@ from tfpcd.ops import noise
 from tfpcd.ops.tracing import traced
 from tfpcd.surface.budget import even_out, rounding_order, shares_at_spacing, trading_partners, whole_counts
 from tfpcd.surface.network import CellNetwork
-from tfpcd.surface.relaxing import Layout, relax, uncrowded
+from tfpcd.surface.projection import Projection
+from tfpcd.surface.relaxing import Layout, firm_neighbours, relax, uncrowded
 from tfpcd.surface.search import Search
-from tfpcd.surface.surface import Links, Projection, Surface
+from tfpcd.surface.surface import Links, Surface
 from tfpcd.surface.vectors import as_float, out_of_frames, rows_where, squared_length
 
 # The most points that a typical cell gets at the first level, and the children of a point at later ones.
@@ -80,6 +81,8 @@ def sample(
     clean = plan.measured & (squared_length(surface.foot) < _CLEAN**2) & (tf.size(plan.pins) == 0)
     clean &= tf.reduce_mean(shares) >= _ROOM_TO_KEEP - 0.01
 
+    around = firm_neighbours(surface, links)
+
     def next_level(left: tf.Tensor, parents: _Level) -> tuple[tf.Tensor, _Level]:
         """Splits `parents`, with `left` levels still to come."""
         is_last, stands_for = left == 0, as_float(_SPLIT**left)
@@ -93,7 +96,8 @@ def sample(
 
         per_cell = tf.where(is_last, tf.maximum(shares, 1e-6), tf.maximum(shares / stands_for, 1))
         spacing = tf.sqrt(surface.area / per_cell)
-        layout = Layout(spacing, pins, clean & is_last & uncrowded(surface, links.indices[:, 1], spacing))
+        anchors = clean & is_last & uncrowded(surface, links.indices[:, 1], spacing)
+        layout = Layout(spacing, pins, anchors, around)
         landed, owners = relax(network, surface, positions, tf.gather(parents.owners, parent), layout, search)
         weights = tf.minimum(tf.gather(parents.weights, parent), stands_for)
         return left - 1, _Level(landed, owners, weights, tf.gather(parents.core, parent))

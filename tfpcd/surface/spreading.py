@@ -1,21 +1,28 @@
 """Spreading points evenly, by springs that only push."""
 
-from typing import Any
-
 import tensorflow as tf
 
-from tfpcd.surface.vectors import offsets_to
+from tfpcd.ops.tracing import traced
+from tfpcd.surface.vectors import as_float
 
-SPRINGS = 8
+SPRINGS = 10
 # A spring's rest length, in square roots of the area a point. A hexagonal lattice has 1.07.
-_REST, _RATE = 1.22, 0.4
+_REST, _RATE = 1.16, 0.4
+# The share of its last step that a point carries into the next, so that fewer steps are needed.
+_MOMENTUM = 0.5
 # On a line or a thin rod, neighbours are much nearer than the area suggests. So the spacing is taken as at
 # most this many times the distance to the neighbour of this rank.
 _CROWDED, _CROWDED_RANK = 1.5, 5
 
 
+@traced
 def push_apart(
-    free: tf.Tensor, pins: tf.Tensor, near: tf.Tensor, spacing: tf.Tensor, normals: tf.Tensor, steps: int
+    free: tf.Tensor,
+    pins: tf.Tensor,
+    near: tf.Tensor,
+    spacing: tf.Tensor,
+    normals: tf.Tensor,
+    steps: tf.Tensor,
 ) -> tf.Tensor:
     """Moves `[M, 3]` free points away from each other and from `[P, 3]` pins.
 
@@ -28,24 +35,25 @@ def push_apart(
         steps: How many times.
     """
     # Coordinates come first, so that the arithmetic runs along long rows.
-    offsets = tf.transpose(offsets_to(tf.concat([free, pins], 0), near, free), [2, 1, 0])
-    near, padding = tf.transpose(near), [[0, tf.shape(pins)[0]]]
-    rest = _REST * tf.minimum(spacing, _CROWDED * tf.norm(offsets[:, _CROWDED_RANK], axis=0))
-    offsets, normals = tf.unstack(offsets), tf.unstack(normals, axis=1)
+    near, normals = tf.reshape(tf.transpose(near), [-1]), tf.transpose(normals)
 
-    def step(*moved: tf.Tensor) -> Any:
-        apart = [
-            offset + tf.gather(tf.pad(by, padding), near) - by
-            for offset, by in zip(offsets, moved, strict=True)
-        ]
-        inverse = tf.math.rsqrt(tf.add_n([tf.square(axis) for axis in apart]) + 1e-36)
-        squeeze = tf.nn.relu(rest * inverse - 1)
-        push = [-_RATE * tf.reduce_sum(squeeze * axis, 0) for axis in apart]
-        lift = tf.add_n([along * normal for along, normal in zip(push, normals, strict=True)])
-        return [by + along - lift * normal for by, along, normal in zip(moved, push, normals, strict=True)]
+    def to_neighbours(rows: tf.Tensor, of_pins: tf.Tensor) -> tf.Tensor:
+        """From `[M, 3]` values, the `[3, SPRINGS, M]` differences to those of each point's neighbours."""
+        differences = tf.gather(tf.concat([rows, of_pins], 0), near) - tf.concat([rows] * SPRINGS, 0)
+        return tf.reshape(tf.transpose(as_float(differences)), [3, SPRINGS, -1])
 
-    start = [tf.zeros_like(rest)] * 3
-    moved = tf.while_loop(
-        lambda *_: True, step, start, [tf.TensorShape([None])] * 3, maximum_iterations=steps
-    )
-    return free + tf.cast(tf.stack(moved, 1), tf.float64)
+    def pushed(apart: tf.Tensor) -> tf.Tensor:
+        squeeze = tf.nn.relu(rest * tf.math.rsqrt(tf.reduce_sum(apart * apart, 0) + 1e-36) - 1)
+        push = -_RATE * tf.reduce_sum(squeeze * apart, 1)
+        return push - tf.reduce_sum(push * normals, 0) * normals
+
+    def step(moved: tf.Tensor, velocity: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        change = to_neighbours(tf.transpose(moved), tf.zeros_like(pins, tf.float32))
+        velocity = _MOMENTUM * velocity + pushed(at_start + change)
+        return moved + velocity, velocity
+
+    at_start = to_neighbours(free, pins)
+    rest = _REST * tf.minimum(spacing, _CROWDED * tf.norm(at_start[:, _CROWDED_RANK], axis=0))
+    first, shapes = pushed(at_start), (tf.TensorShape([3, None]),) * 2
+    moved, _ = tf.while_loop(lambda *_: True, step, (first, first), shapes, maximum_iterations=steps - 1)
+    return free + tf.cast(tf.transpose(moved), tf.float64)

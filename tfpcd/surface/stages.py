@@ -18,13 +18,14 @@ from tfpcd.surface.beams import Linker, find_beams
 from tfpcd.surface.bridges import bridge
 from tfpcd.surface.clumps import one_of_each_clump
 from tfpcd.surface.denoising import Cleaned, clean
-from tfpcd.surface.gauge import pool_sizes
+from tfpcd.surface.gauge import judge
 from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.options import MAX_RATIO, NEIGHBOURS
+from tfpcd.surface.projection import Projection
 from tfpcd.surface.sampling import Plan, natural_shares, sample, shares_for_spacing
 from tfpcd.surface.search import Search
 from tfpcd.surface.support import Support, choose_support
-from tfpcd.surface.surface import Links, Projection, Surface, read_surface
+from tfpcd.surface.surface import Links, Surface, read_surface
 from tfpcd.surface.usable import Usable
 from tfpcd.surface.vectors import as_float, rows_where
 
@@ -44,6 +45,7 @@ class Reading(NamedTuple):
         usable: Its points.
         support: The pools.
         pools: `[U]`, the pool that stands for each point.
+        members: `[S, None]`, the points for which each pool stands.
         in_rings: Whether it is a spinning LiDAR's frame.
         noise: The known noise in the frame, or NaN.
         max_gap: The widest gap to bridge in the frame.
@@ -52,6 +54,7 @@ class Reading(NamedTuple):
     usable: Usable
     support: Support
     pools: tf.Tensor
+    members: tf.RaggedTensor
     in_rings: tf.Tensor
     noise: tf.Tensor
     max_gap: tf.Tensor
@@ -98,7 +101,7 @@ def read(network: CellNetwork, usable: Usable, known: Known, backend: Backend) -
     def pool_tile(tile: Tile) -> tuple[tf.Tensor, Support, tf.Tensor]:
         rows = tf.gather(tile.rows, one_of_each_clump(tf.gather(points, tile.rows), search))
         part = tf.gather(points, rows)
-        return rows, *choose_support(part, *pool_sizes(network.gauge, part, noise, search), search)
+        return rows, *choose_support(part, judge(network.gauge, part, noise, search), search)
 
     supports, members, pools, first_pool = [], [], [], 0
     for rows, support, pool in backend.each(pool_tile, backend.tiles(points, tiles.POOLED_AT_ONCE, False)):
@@ -113,7 +116,10 @@ def read(network: CellNetwork, usable: Usable, known: Known, backend: Backend) -
         lambda: search(tf.gather(points, pooled), usable.points, 1)[:, 0],
         lambda: tf.math.invert_permutation(pooled),
     )
-    return Reading(usable, support, tf.gather(tf.concat(pools, 0), stand_ins), in_rings, noise, max_gap)
+    pool_of = tf.gather(tf.concat(pools, 0), stand_ins)
+    counts = tf.math.bincount(pool_of, minlength=tf.size(support.counts))
+    by_pool = tf.RaggedTensor.from_row_lengths(backend.argsort(pool_of), counts, validate=False)
+    return Reading(usable, support, pool_of, by_pool, in_rings, noise, max_gap)
 
 
 def _fill_rings(
@@ -150,21 +156,17 @@ def _bridged(
     return tf.cond(tf.shape(filled)[0] >= NEIGHBOURS, lambda: filled, lambda: points)
 
 
-def patches(network: CellNetwork, reading: Reading, size: int, backend: Backend) -> Iterator[Patch]:
-    """The surface, in tiles of about `size` cells."""
-    by_pool = tf.RaggedTensor.from_row_lengths(
-        tf.argsort(reading.pools),
-        tf.math.bincount(reading.pools, minlength=tf.size(reading.support.counts)),
-        validate=False,
-    )
+def cut(reading: Reading, size: int, backend: Backend) -> Iterator[Tile]:
+    """The pools, in tiles of about `size` with their margins."""
+    return backend.tiles(reading.support.points, size, True)
 
-    def read_tile(tile: Tile) -> Patch:
-        support = Support(*(tf.gather(part, tile.rows) for part in reading.support))
-        surface, links = read_surface(network, support, reading.max_gap, backend.search)
-        members = tf.gather(by_pool, tile.rows)
-        return Patch(surface, links, tile.rows, tile.core, members.flat_values, members.value_rowids())
 
-    return backend.each(read_tile, backend.tiles(reading.support.points, size, True))
+def read_patch(network: CellNetwork, reading: Reading, tile: Tile, search: Search) -> Patch:
+    """The surface of a tile."""
+    support = Support(*(tf.gather(part, tile.rows) for part in reading.support))
+    surface, links = read_surface(network, support, reading.max_gap, search)
+    members = tf.gather(reading.members, tile.rows)
+    return Patch(surface, links, tile.rows, tile.core, members.flat_values, members.value_rowids())
 
 
 @traced

@@ -2,6 +2,7 @@
 
 Pools come from Lloyd's algorithm, with one change. Their centres are laid on the local plane before each
 round, so that a pool is a column through the noise, and a thick shell of points gives one sheet of centres.
+Two sheets that the noise does not blur into one, such as the sides of a thin wall, stay two.
 
 Shapes: N points, S pools.
 """
@@ -12,15 +13,18 @@ import tensorflow as tf
 
 from tfpcd.ops.eigen import principal_axes
 from tfpcd.ops.tracing import traced
+from tfpcd.surface.gauge import Verdicts
 from tfpcd.surface.options import NEIGHBOURS
 from tfpcd.surface.search import Search
-from tfpcd.surface.vectors import as_float, draws, length, offsets_to, rows_where, weighted_moments
+from tfpcd.surface.vectors import as_float, length, offsets_to, random_rows, weighted_moments
 
 # Smaller pools would lose more detail than noise, so their points stand alone.
 SMALLEST_POOL = 1.4
 _ROUNDS = 3
 # The local plane is fitted to so many centres, under a Gaussian of this deviation in spacings.
 _PLANE_NEIGHBOURS, _PLANE_WIDTH = 12, 1.2
+# A Gaussian of this deviation in height then picks the centres of the same sheet. It is about the noise.
+_SHEET_DEPTH = 0.45
 # The mean distance to those centres on an even surface, in spacings.
 _MEAN_DISTANCE = 1.25
 # A point joins no pool whose centre is more spacings away.
@@ -28,40 +32,31 @@ _REACH = 2.0
 
 
 class Support(NamedTuple):
-    """Each pool's `[S, 3]` float64 mean, `[S]` count and `[S, 3, 3]` covariance, and if it is on a wire."""
+    """Each pool's `[S, 3]` float64 mean, `[S]` count and `[S, 3, 3]` covariance, and the gauge's verdicts."""
 
     points: tf.Tensor
     counts: tf.Tensor
     spreads: tf.Tensor
     wire: tf.Tensor
+    foliage: tf.Tensor
 
 
-def choose_support(
-    points: tf.Tensor, sizes: tf.Tensor, wire: tf.Tensor, search: Search
-) -> tuple[Support, tf.Tensor]:
-    """The support of `[N, 3]` distinct points, and the `[N]` pool that each is in.
-
-    Args:
-        points: float64.
-        sizes: `[N]`, about how many points to pool at each.
-        wire: `[N]` booleans.
-        search: The neighbour search.
-    """
-    total = tf.shape(points)[0]
-    alone = (sizes < SMALLEST_POOL) | wire
+def choose_support(points: tf.Tensor, verdicts: Verdicts, search: Search) -> tuple[Support, tf.Tensor]:
+    """The support of `[N, 3]` distinct float64 points, and the `[N]` pool that each is in."""
+    total, sizes = tf.shape(points)[0], verdicts.size
+    alone = (sizes < SMALLEST_POOL) | verdicts.wire
     pools = tf.cond(
         tf.reduce_all(alone), lambda: tf.range(total), lambda: _pools(points, sizes, alone, search)
     )
     pools = tf.where(tf.reduce_max(pools) >= NEIGHBOURS - 1, pools, tf.range(total))
-    return _summarise(points, pools, wire), pools
+    return _summarise(points, pools, verdicts), pools
 
 
 @traced
 def _pools(points: tf.Tensor, sizes: tf.Tensor, alone: tf.Tensor, search: Search) -> tf.Tensor:
     """The `[N]` pool of each point, numbered from 0."""
     total = tf.shape(points)[0]
-    chance = draws(total) * tf.where(alone, 0.0, sizes)
-    seeds = rows_where(chance <= tf.maximum(1.0, -tf.math.top_k(-chance, NEIGHBOURS).values[-1]))
+    seeds = random_rows(points, tf.where(alone, 0.0, sizes), NEIGHBOURS)
     count, fixed = tf.size(seeds), tf.gather(alone, seeds)[:, None]
 
     def regroup(centres: tf.Tensor, members: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, ...]:
@@ -81,7 +76,7 @@ def _pools(points: tf.Tensor, sizes: tf.Tensor, alone: tf.Tensor, search: Search
 
 
 def _flatten(centres: tf.Tensor, members: tf.Tensor, search: Search) -> tuple[tf.Tensor, tf.Tensor]:
-    """The `[S, 3]` centres on the planes that fit their neighbours, and the `[S]` spacing there."""
+    """The `[S, 3]` centres, each laid on its sheet, and the `[S]` spacing there."""
     near = search(centres, centres, _PLANE_NEIGHBOURS)
     offsets = offsets_to(centres, near, centres)
     distances = length(offsets)
@@ -90,13 +85,15 @@ def _flatten(centres: tf.Tensor, members: tf.Tensor, search: Search) -> tuple[tf
     weights = tf.gather(members, near) * tf.exp(
         -0.5 * tf.square(distances / (_PLANE_WIDTH * spacing[:, None]))
     )
-    mean, covariance = weighted_moments(offsets, weights)
-    normals = principal_axes(covariance)[..., 2]
-    return centres + tf.cast(normals * tf.reduce_sum(mean * normals, 1, keepdims=True), tf.float64), spacing
+    normals = principal_axes(weighted_moments(offsets, weights)[1])[..., 2]
+    heights = tf.linalg.matvec(offsets, normals)
+    weights *= tf.exp(-0.5 * tf.square(heights / (_SHEET_DEPTH * spacing[:, None])))
+    sheet = tf.reduce_sum(weights * heights, 1) / tf.reduce_sum(weights, 1)
+    return centres + tf.cast(normals * sheet[:, None], tf.float64), spacing
 
 
 @traced
-def _summarise(points: tf.Tensor, pools: tf.Tensor, wire: tf.Tensor) -> Support:
+def _summarise(points: tf.Tensor, pools: tf.Tensor, verdicts: Verdicts) -> Support:
     count = tf.reduce_max(pools) + 1
     means = tf.math.unsorted_segment_mean(points, pools, count)
     offsets = as_float(points - tf.gather(means, pools))
@@ -104,5 +101,6 @@ def _summarise(points: tf.Tensor, pools: tf.Tensor, wire: tf.Tensor) -> Support:
         means,
         tf.math.unsorted_segment_sum(tf.ones_like(pools, tf.float32), pools, count),
         tf.math.unsorted_segment_mean(offsets[:, :, None] * offsets[:, None], pools, count),
-        tf.math.unsorted_segment_max(as_float(wire), pools, count) > 0,
+        tf.math.unsorted_segment_max(as_float(verdicts.wire), pools, count) > 0,
+        tf.math.unsorted_segment_mean(verdicts.foliage, pools, count),
     )

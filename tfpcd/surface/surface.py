@@ -1,31 +1,25 @@
 """The surface that is read from a support: all that sampling, denoising, normals and meshing may use.
 
-Shapes: S cells, M queries, V votes.
+Shapes: S cells, M queries.
 """
 
 from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfpcd.ops.chunks import map_chunks
 from tfpcd.ops.tracing import traced
-from tfpcd.surface.layers import ERROR_FLOOR
 from tfpcd.surface.neighbourhoods import Neighbourhoods, link, neighbourhoods
 from tfpcd.surface.network import CellNetwork, Cells
 from tfpcd.surface.search import Search
 from tfpcd.surface.support import Support
 from tfpcd.surface.vectors import (
     as_float,
-    into_frames,
     length,
     median,
-    offsets_to,
-    out_of_frames,
     rows_where,
     squared_length,
 )
 
-VOTES = 4
 # A point is a stray if fewer than so many others count it as a neighbour.
 _FEWEST_LISTINGS = 2
 # So is one in a haze: a cloud as thick as this share of its length, and so many times sparser than nearby.
@@ -36,7 +30,6 @@ _OUTLINE = 3.0
 # Along its normal, it always ends at the first.
 _LEAST_OVERHANG, _MOST_OVERHANG = 0.1, 2.0
 _LOG_AREA_RANGE = (-5, 3)
-_QUERIES_AT_ONCE = 4096
 
 
 class Surface(NamedTuple):
@@ -58,7 +51,8 @@ class Surface(NamedTuple):
         extent: `[S, 3]`, the size of the neighbourhood.
         low: `[S, 3]`, one corner of the box that the cell stays in.
         high: `[S, 3]`, the other.
-        condition: `[S, C]`, the code from which the decoder projects.
+        gain: `[S, C]`, one of the codes from which the decoder projects.
+        shift: `[S, C]`, the other.
     """
 
     points: tf.Tensor
@@ -76,7 +70,8 @@ class Surface(NamedTuple):
     extent: tf.Tensor
     low: tf.Tensor
     high: tf.Tensor
-    condition: tf.Tensor
+    gain: tf.Tensor
+    shift: tf.Tensor
 
     def feet(self) -> tf.Tensor:
         """`[S, 3]` float64, a point on the surface for each cell."""
@@ -88,22 +83,6 @@ class Links(NamedTuple):
 
     indices: tf.Tensor
     joined: tf.Tensor
-
-
-class Projection(NamedTuple):
-    """Where `[M]` queries land.
-
-    Attributes:
-        points: `[M, 3]` float64.
-        normals: `[M, 3]`, of either sign.
-        error: `[M]`, the expected distance from the true surface.
-        angle: `[M]`, the sine of the expected error of the normal.
-    """
-
-    points: tf.Tensor
-    normals: tf.Tensor
-    error: tf.Tensor
-    angle: tf.Tensor
 
 
 @traced
@@ -135,7 +114,8 @@ def read_surface(
         extent=hoods.extent,
         low=low,
         high=high,
-        condition=cells.condition,
+        gain=cells.gain,
+        shift=cells.shift,
     )
     return surface, Links(hoods.indices, hoods.joined)
 
@@ -186,52 +166,3 @@ def outside(surface: Surface, queries: tf.Tensor, cells: tf.Tensor) -> tf.Tensor
     offsets = as_float(queries - tf.gather(surface.centres, cells)) / scale
     spread = tf.linalg.matvec(tf.gather(surface.roots, cells), offsets, transpose_a=True) / scale
     return squared_length(offsets) * tf.math.rsqrt(squared_length(spread) + 1e-30)
-
-
-@traced
-def project(network: CellNetwork, surface: Surface, queries: tf.Tensor, cells: tf.Tensor) -> Projection:
-    """Moves `[M, 3]` points onto the surface, by a vote of `[M, V]` cells."""
-    votes = cells.shape[1]
-
-    def piece(start: tf.Tensor, stop: tf.Tensor) -> Projection:
-        voters = tf.reshape(cells[start:stop], [-1])
-        axes, scale, foot, tilt, extent, condition = (
-            tf.gather(part, voters)
-            for part in (
-                surface.axes,
-                surface.scale,
-                surface.foot,
-                surface.tilt,
-                surface.extent,
-                surface.condition,
-            )
-        )
-        offsets = -offsets_to(surface.points, cells[start:stop], queries[start:stop])
-        local = into_frames(tf.reshape(offsets, [-1, 3]), axes) / scale[:, None]
-        landing = network.decoder.project(local[:, None], foot, tilt, extent, condition)
-        low, high = tf.gather(surface.low, voters), tf.gather(surface.high, voters)
-        move = (
-            out_of_frames(tf.clip_by_value(local + landing.move[:, 0], low, high) - local, axes)
-            * scale[:, None]
-        )
-        normal = out_of_frames(landing.normal[:, 0], axes)
-        errors = tf.exp(tf.minimum(tf.concat([landing.log_error, landing.log_angle], 1), 0))
-        errors = tf.nn.relu(errors - ERROR_FLOOR)
-        error, angle = errors[:, 0] * scale, errors[:, 1]
-        if votes == 1:
-            return Projection(move, normal, error, angle)
-
-        def vote(values: tf.Tensor, log_error: tf.Tensor) -> tf.Tensor:
-            """A cell counts by its expected error, and less for a point that lies far outside it."""
-            trust = tf.nn.softmax(tf.reshape(-2 * log_error[:, 0] - squared_length(local), [-1, 1, votes]))
-            return (trust @ values)[:, 0]
-
-        normal = tf.reshape(normal, [-1, votes, 3])
-        normal *= tf.where(tf.matmul(normal, normal[:, :1], transpose_b=True) < 0, -1.0, 1.0)
-        move = vote(tf.reshape(move, [-1, votes, 3]), landing.log_error)
-        normal = tf.math.l2_normalize(vote(normal, landing.log_angle), 1)
-        error, angle = (tf.reduce_mean(tf.reshape(part, [-1, votes]), 1) for part in (error, angle))
-        return Projection(move, normal, error, angle)
-
-    moved = map_chunks(piece, tf.shape(queries)[0], _QUERIES_AT_ONCE // votes)
-    return moved._replace(points=queries + tf.cast(moved.points, tf.float64))

@@ -19,6 +19,8 @@ from tfpcd.surface.search import kd_tree_search
 _SMALLEST_SIZE = 0.5
 # Noise and spacing are measured over so many points.
 _AROUND = 32
+# Normals with a smaller cosine lie on the two sides of a wall.
+_OPPOSED = -0.7
 # Scan lines are pooled until their points are this many mean distances from the surface to the lines apart.
 _ALONG_LINES = 1.2
 # Two beams met one surface if it passes the middle of their chord within this share of the chord's length, or
@@ -42,7 +44,9 @@ def right_pool_sizes(scan: Scan, rows: np.ndarray) -> np.ndarray:
     heights = np.abs(((scan.points - scan.clean) * scan.normals).sum(1))[near]
     # The mean less the largest tenth, which outliers do not sway. Of a Gaussian it is 0.66 deviations.
     noise = np.sort(heights, 1)[:, : near.shape[1] * 9 // 10].mean(1) / 0.66
-    area = np.pi * distances[:, -1] ** 2 / near.shape[1]
+    # The far side of a thin wall gets pools of its own, so its points do not count.
+    same_side = np.einsum("pkd,pd->pk", scan.normals[near], scan.normals[rows]) > _OPPOSED
+    area = np.pi * distances[:, -1] ** 2 / np.maximum(same_side.sum(1), near.shape[1] / 2)
     sizes = scan.coherence * (noise / READABLE_NOISE) ** 2 / area
     if scan.in_lines:
         cover, owner = (part[:, 0] for part in nearest(scan.clean, scan.truth(4 * len(scan.points)).points))
@@ -54,6 +58,12 @@ def right_pool_sizes(scan: Scan, rows: np.ndarray) -> np.ndarray:
     sizes = np.where(on_surface[near].mean(1) > 0.5, sizes, 0).clip(_SMALLEST_SIZE)
     places = scan.clean[rows]
     return np.exp(np.log(sizes)[nearest(places, places, 6)[1]].mean(1))
+
+
+def in_foliage(scan: Scan, rows: np.ndarray) -> np.ndarray:
+    """Whether most of the points around each of the `rows` lie on no surface."""
+    near = nearest(scan.clean, scan.clean[rows], min(_AROUND, len(scan.clean)))[1]
+    return np.asarray((scan.kinds[near] == Kind.LOOSE).mean(1) > 0.5)
 
 
 def bridged(scan: Scan, rng: Rng) -> tuple[Scan, Links]:

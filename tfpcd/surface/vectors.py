@@ -31,13 +31,8 @@ def length(vectors: tf.Tensor) -> tf.Tensor:
     return tf.sqrt(squared_length(vectors))
 
 
-def into_frames(vectors: tf.Tensor, axes: tf.Tensor) -> tf.Tensor:
-    """Each of `[M, 3]` vectors times its `[M, 3, 3]` matrix. A batch of tiny products is much slower."""
-    return ((vectors @ _IN_ROW.T) * tf.reshape(axes, [-1, 9])) @ _IN_COLUMN
-
-
 def out_of_frames(vectors: tf.Tensor, axes: tf.Tensor) -> tf.Tensor:
-    """`into_frames` with each matrix transposed."""
+    """Each of `[M, 3, 3]` matrices times its `[M, 3]` vector. A batch of tiny products is much slower."""
     return ((vectors @ _IN_COLUMN.T) * tf.reshape(axes, [-1, 9])) @ _IN_ROW
 
 
@@ -56,9 +51,18 @@ def sample_rows(points: tf.Tensor, most: int) -> tf.Tensor:
     return tf.range(0, total, total // most + 1)
 
 
-def draws(count: tf.Tensor) -> tf.Tensor:
-    """`[count]` fixed random numbers between 0 and 1."""
-    return noise.uniform(tf.constant([0]), tf.range(count), 1)[0, :, 0]
+def random_rows(points: tf.Tensor, every: tf.Tensor | float, fewest: int) -> tf.Tensor:
+    """About one in `every` rows of `points`, but at least so many. The draw is always the same."""
+    total = tf.shape(points)[0]
+    chance = noise.uniform(tf.constant([0]), tf.range(total), 1)[0, :, 0] * every
+    last_needed = -tf.math.top_k(-chance, tf.minimum(fewest, total)).values[-1]
+    return rows_where(chance <= tf.maximum(1.0, last_needed))
+
+
+def nearest_among(points: tf.Tensor, candidates: tf.Tensor, queries: tf.Tensor, count: int) -> tf.Tensor:
+    """For `[Q, 3]` queries, the `[Q, count]` nearest of their `[Q, C]` candidate rows of `points`."""
+    places = tf.math.top_k(-squared_length(offsets_to(points, candidates, queries)), count).indices
+    return tf.gather(candidates, places, batch_dims=1)
 
 
 def median(values: tf.Tensor) -> tf.Tensor:

@@ -7,10 +7,12 @@ import tensorflow as tf
 
 from tfpcd.geometry.neighbours import Tree
 from tfpcd.surface import stages, tiles
-from tfpcd.surface.backends import IN_PYTHON
+from tfpcd.surface.backends import IN_PYTHON, Tile
 from tfpcd.surface.intake import Group, Intake
 from tfpcd.surface.network import CellNetwork
-from tfpcd.surface.surface import VOTES, Surface, outside, project
+from tfpcd.surface.projection import VOTES, project
+from tfpcd.surface.surface import Surface, outside
+from tfpcd.surface.vectors import rows_where
 
 
 class Landed(NamedTuple):
@@ -47,10 +49,17 @@ class WholeSurface:
 
     def __init__(self, network: CellNetwork, intake: Intake, group: Group) -> None:
         reading = stages.read(network, group.usable, intake.known, IN_PYTHON)
-        cores, rows = [], []
-        for patch in stages.patches(network, reading, tiles.MOST_CELLS, IN_PYTHON):
-            cores.append(Surface(*(tf.boolean_mask(part, patch.core) for part in patch.surface)))
-            rows.append(patch.rows.numpy()[patch.core])
+
+        def read_core(tile: Tile) -> tuple[Surface, np.ndarray]:
+            surface, core = (
+                stages.read_patch(network, reading, tile, IN_PYTHON.search).surface,
+                rows_where(tile.core),
+            )
+            return Surface(*(tf.gather(part, core) for part in surface)), tile.rows.numpy()[core]
+
+        cores, rows = zip(
+            *IN_PYTHON.each(read_core, stages.cut(reading, tiles.MOST_CELLS, IN_PYTHON)), strict=True
+        )
         cells = Surface(*(tf.concat(parts, 0) for parts in zip(*cores, strict=True)))
         self._network, self._cells, self._frame = network, cells, reading.usable.frame
         self._firm = np.flatnonzero(~cells.loose.numpy())
