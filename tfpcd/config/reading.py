@@ -54,9 +54,10 @@ def _find(source: PathLike) -> Path:
 
 def _preset(source: PathLike) -> Path:
     name = Path(source).as_posix().removeprefix("configs/").removesuffix(".yaml")
-    matches = [preset for preset in preset_names() if name in (preset, Path(preset).name)]
+    presets = preset_names()
+    matches = [name] if name in presets else [preset for preset in presets if name == Path(preset).name]
     if len(matches) != 1:
-        near = matches or difflib.get_close_matches(name, preset_names(), cutoff=0.4)
+        near = matches or difflib.get_close_matches(name, presets, cutoff=0.4)
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         raise UserError(f"{source} is neither a config file nor a preset.{hint}")
     return _PRESETS / f"{matches[0]}.yaml"

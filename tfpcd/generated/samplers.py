@@ -146,6 +146,23 @@ def scan_relief(rng: Rng) -> Scan:
     return clean_scan(mesh, *closest_on_mesh(mesh, above), rng)
 
 
+def scan_profiles(rng: Rng) -> Scan:
+    """Seven or more parallel lines across a rolling plate, which lie up to 25 spacings apart."""
+    gap, lines, length = float(log_uniform(rng, 3, 25)), int(log_uniform(rng, 7, 40)), rng.uniform(60, 300)
+    frequencies = rng.normal(size=(2, 3)) / (gap * log_uniform(rng, 2, 12))
+    amplitudes = rng.choice([0, 1, 1]) * rng.uniform(0, 0.2, 3) / np.linalg.norm(frequencies, axis=0)
+
+    def height(places: np.ndarray) -> np.ndarray:
+        return np.asarray(np.sin(places @ frequencies) @ amplitudes)
+
+    mesh = scenes.ground(np.linspace(0, length, 120), np.linspace(0, gap * (lines - 1), 4 * lines), height)
+    places = np.stack(np.meshgrid(np.arange(length), gap * np.arange(lines)), -1).reshape(-1, 2)
+    places[:, 0] += rng.choice([0, 0.3]) * rng.uniform(-1, 1, len(places))
+    scan = clean_scan(mesh, *closest_on_mesh(mesh, np.column_stack([places, height(places)])), rng)
+    deviations = rng.choice([0, 1, 1]) * log_uniform(rng, 0.02, 1) * rng.choice([[0, 0, 1], [1, 1, 1]])
+    return replace(scan, points=scan.points + deviations * rng.normal(size=scan.points.shape), in_lines=True)
+
+
 def scan_wires(paths: np.ndarray, spacing: float, rng: Rng) -> Scan:
     """Points along `(W, P, 3)` paths. A wire's truth counts as a ribbon that is one spacing wide."""
     length = np.linalg.norm(np.diff(paths[0], axis=0), axis=1).sum()

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 # Each way to scan, with its share.
 _OF_THINGS = {
-    samplers.scan_all_round: 0.54,
+    samplers.scan_all_round: 0.52,
     sensors.depth_camera: 0.09,
     sensors.line_scanner: 0.045,
     sensors.overlapping_views: 0.04,
@@ -25,6 +25,7 @@ _OF_PLACES = {
     samplers.scan_lone_wires: 0.04,
     samplers.scan_sparsely: 0.025,
     samplers.scan_relief: 0.02,
+    samplers.scan_profiles: 0.02,
     samplers.scan_small_things: 0.01,
 }
 _FEWEST_POINTS, _SHARE_WITH_HAZE = 32, 0.05

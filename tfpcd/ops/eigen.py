@@ -42,11 +42,7 @@ def principal_axes(covariances: tf.Tensor) -> tf.Tensor:
 
 
 def _trace(entries: tf.Tensor) -> tf.Tensor:
-    """Of `[9, N]` entries.
-
-    TensorFlow would turn `xx + yy + zz` into one op that starts from whichever term no other op still needs.
-    That depends on the timing of threads, so the rounding would differ from run to run.
-    """
+    """Of `[9, N]` entries. Unlike `xx + yy + zz`, an optimised graph sums this in one fixed order."""
     return tf.reduce_sum(entries[::4], 0)
 
 

@@ -10,6 +10,9 @@ import tensorflow as tf
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Threads that need the same graph wait for one of them to trace it.
 _TRACING = threading.RLock()
+_NO_OPTIMISER = tf.compat.v1.ConfigProto(
+    graph_options={"rewrite_options": {"disable_meta_optimizer": True}}
+).SerializeToString()
 
 
 def traced(function: Function) -> Function:
@@ -30,6 +33,22 @@ def traced(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         with _TRACING:
             graph = graphs.get_concrete_function(*tf.nest.map_structure(open_ended, arguments))
-        return graph(*arguments)
+        return _run_as_traced(graph, arguments) if tf.executing_eagerly() else graph(*arguments)
 
     return cast(Function, call)
+
+
+def _run_as_traced(graph: tf.types.experimental.ConcreteFunction, arguments: tuple[Any, ...]) -> Any:
+    """Runs a graph without TensorFlow's graph optimiser.
+
+    On these graphs it takes seconds and gains nothing. It also joins additions into one op that starts from
+    whichever term no other op still needs, so that the rounding depends on the timing of threads.
+    """
+    tensors = [value for value in tf.nest.flatten(arguments, expand_composites=True) if tf.is_tensor(value)]
+    outputs = tf.raw_ops.StatefulPartitionedCall(
+        args=[*tensors, *graph.captured_inputs],
+        Tout=[output.dtype for output in graph.outputs],
+        f=graph,
+        config_proto=_NO_OPTIMISER,
+    )
+    return tf.nest.pack_sequence_as(graph.structured_outputs, outputs, expand_composites=True)

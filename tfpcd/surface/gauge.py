@@ -17,13 +17,17 @@ from tfpcd.ops.tracing import traced
 from tfpcd.surface.options import NEIGHBOURS
 from tfpcd.surface.probes import FEATURES, LEVELS, PROBE_NEIGHBOURS, Probes, probe
 from tfpcd.surface.search import Search
-from tfpcd.surface.vectors import median, random_rows
+from tfpcd.surface.vectors import median, random_rows, rows_where
 
 # Points are pooled until the noise is this share of the pools' spacing.
 READABLE_NOISE = 0.38
 # One probe in so many overrules the others where it finds pools of at least so many points, but not where
 # the scan is clean: where they want pools under this size, and see a sheet of under this thickness.
 _JURIES, _CLEAN, _THIN = ((8, 2), (64, 16)), 0.7, 0.26
+# The cap on a size comes from so many noisy probes, of which one in so many is asked, and is that of this
+# rank from the lowest. It is never under the lowest opinion nearby. Each has a leeway, in the size's log.
+_PEERS, _PEER_EVERY, _PEER_RANK = 24, 64, 9
+_PEER_LEEWAY, _NEARBY_LEEWAY = 0.15, 0.35
 _WIDTH, _ROUNDS = 48, 3
 # A neighbourhood is a sheet if its radius is so many deviations of the noise.
 _SHEET = 3.0
@@ -76,9 +80,10 @@ def judge(gauge: Gauge, points: tf.Tensor, noise: tf.Tensor, search: Search) -> 
     opinions = gauge(probes.features, probes.neighbours)
     places = tf.gather(points, probes.rows)
     juries = find_juries(places, search)
-    agreed = tf.exp(_agreed(opinions.log_size, probes, juries))
+    lowest_nearby = tf.reduce_min(tf.gather(opinions.log_size, juries[0]), 1)
+    log_size = _capped(_agreed(opinions.log_size, probes, juries), lowest_nearby, places, search)
     verdicts = Verdicts(
-        size=tf.where(tf.math.is_nan(noise), agreed, _sizes_for(noise, probes.radii)),
+        size=tf.where(tf.math.is_nan(noise), tf.exp(log_size), _sizes_for(noise, probes.radii)),
         wire=opinions.wire > 0,
         foliage=foliage_share(tf.sigmoid(opinions.foliage), probes, juries),
     )
@@ -110,6 +115,22 @@ def _agreed(log_size: tf.Tensor, probes: Probes, juries: list[tf.Tensor]) -> tf.
         wider = median(tf.gather(log_size, jurors))
         log_size = tf.where((wider > math.log(smallest_pool)) & ~is_clean, wider, log_size)
     return log_size
+
+
+def _capped(log_size: tf.Tensor, lowest_nearby: tf.Tensor, places: tf.Tensor, search: Search) -> tf.Tensor:
+    """The `[P]` sizes, lowered to what is usual in a wide area, if some probe nearby finds that enough.
+
+    The two sides of a thin wall look like more noise than there is, and nothing looks like less.
+    """
+    noisy = rows_where(log_size > math.log(_CLEAN))
+
+    def cap() -> tf.Tensor:
+        peers = tf.gather(noisy, random_rows(noisy, _PEER_EVERY, _PEERS))
+        heard = tf.gather(tf.gather(log_size, peers), search(tf.gather(places, peers), places, _PEERS))
+        usual = -tf.math.top_k(-heard, _PEER_RANK).values[:, -1]
+        return tf.minimum(log_size, tf.maximum(usual + _PEER_LEEWAY, lowest_nearby + _NEARBY_LEEWAY))
+
+    return tf.cond(tf.size(noisy) >= _PEERS, cap, lambda: log_size)
 
 
 def _sizes_for(noise: tf.Tensor, radii: tf.Tensor) -> tf.Tensor:

@@ -14,8 +14,8 @@ _FEWEST_CELLS = 512
 # A scan of up to so many tiles' worth stays whole, since two tiles would cost more in margins.
 _STRETCH = 1.3
 # One point in so many is a landmark. A tile's margin is what belongs to its landmarks' nearest landmarks,
-# which is about 8 spacings wide whatever the density.
-_LANDMARK_EVERY, _MARGIN = 16, 14
+# which is about 10 spacings wide whatever the density.
+_LANDMARK_EVERY, _MARGIN = 16, 20
 
 
 def cells_at_once(outputs_a_cell: float) -> int:
