@@ -38,13 +38,14 @@ COMMANDS = {
     "normals": (20_000, "points", "normals {n}.laz --output {out}"),
     "mesh": (20_000, "points", "mesh {n}.laz --output {out}.ply"),
     "compare": (200_000, "points", "compare {n}.laz {n}.ply"),
-    "encode": (200, "meshes", "encode meshes{n} --model run --output {out}.npy --projector {out}"),
+    "compare --align": (20_000, "points", "compare {n}.laz {n}.ply --align"),
+    "encode": (200, "meshes", "encode meshes{n} --model run --output {out}.npy"),
     "interpolate": (
         20_000,
         "points",
         "interpolate {n}.laz {n}.ply --model run --num_points {n} --output {out}",
     ),
-    "anomalies": (200, "meshes", "anomalies meshes{n} --model run --output {out}"),
+    "anomalies": (200, "meshes", "anomalies meshes{n} --model run"),
     "export onnx": (None, "an auto-encoder", "export run --format onnx --output {out}"),
     "export litert": (None, "an auto-encoder", "export run --format litert --output {out}"),
     "noise": (20_000, "points", "noise noisy --input {n}.laz --output {out}.png"),
@@ -146,7 +147,7 @@ def measure(name, n):
     done = subprocess.run([sys.executable, __file__, "--work", name, str(n)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     seconds, (again, peak) = time.perf_counter() - start, json.loads(done.stdout)
-    return f"{seconds - again:.1f} s, {again:.2g} s, {peak:.2f} GB"
+    return f"{seconds - again:.1f} | {again:.2g} | {peak:.2f}"
 
 
 if __name__ == "__main__":
@@ -156,12 +157,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.environ["TFPCD_CACHE"] = f"{folder}/out/cache"  # Each case prepares its data anew.
         make_inputs()
-        print("| Case | Usual input | Whole, again, peak | Ten times the input |\n|---|---|---|---|")
-        for name, (n, unit, _) in (COMMANDS | CALLS).items():
+        print("| Case | Input | Whole, in s | Again, in s | Peak, in GB |\n|---|---|---|---|---|")
+        for name, (usual, unit, _) in (COMMANDS | CALLS).items():
             if name in sys.argv[1:] or not sys.argv[1:]:
-                cells = (
-                    [f"{n:,} {unit}", measure(name, n), measure(name, 10 * n)]
-                    if n
-                    else [unit, measure(name, 0), ""]
-                )
-                print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+                for n in (usual, 10 * usual) if usual else (0,):
+                    size = f"{n:,} {unit}" if n else unit
+                    print(f"| `{name}` | {size} | {measure(name, n)} |", flush=True)

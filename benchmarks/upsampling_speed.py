@@ -18,12 +18,18 @@ from tfpcd.geometry.baselines import midpoint_upsample
 from tfpcd.process import tune
 
 
-def terrain(count):
-    """Rolling ground with terraces and sensor noise, in no order, at map coordinates."""
+MAP_ORIGIN = np.array([5e5, 5e6, 0])
+
+
+def ground_height(x, y):
+    return 6 * np.sin(x / 17) * np.cos(y / 23) + 3 * (np.sin(x / 40 + y / 31) > 0.5)
+
+
+def terrain(count, noise=0.05):
+    """Rolling ground with terraces, a point a square metre, in no order, at map coordinates."""
     rng = np.random.default_rng(0)
     x, y = rng.uniform(0, count**0.5, (2, count))
-    z = 6 * np.sin(x / 17) * np.cos(y / 23) + 3 * (np.sin(x / 40 + y / 31) > 0.5) + rng.normal(0, 0.05, count)
-    return np.stack([x, y, z], 1) + [5e5, 5e6, 0]
+    return np.stack([x, y, ground_height(x, y) + rng.normal(0, noise, count)], 1) + MAP_ORIGIN
 
 
 def timed(name, function, repeats):

@@ -13,13 +13,19 @@ from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import nearest
 from tfpcd.geometry.sampling import face_normals, sample_surface
 
+# Between the returns, in metres. A sparse survey has about one return a tree.
+_USUAL_SPACINGS, _SPARSE_SPACINGS = (0.2, 1.5), (1.5, 8)
+_MOST_TREES = 30_000
+
 
 def scan_forest(rng: Rng) -> Scan:
     """From the air: all returns, or only the plants', as in one class of a tile. Lengths are in metres."""
-    spacing, count = float(log_uniform(rng, 0.2, 1.5)), int(log_uniform(rng, 1500, 20_000))
+    spacing = float(log_uniform(rng, *(_SPARSE_SPACINGS if rng.random() < 0.15 else _USUAL_SPACINGS)))
+    count = int(log_uniform(rng, 1500, 20_000))
     ground = scenes.landscape(0.7 * spacing * count**0.5, rng).ground
-    radius, tallest = float(log_uniform(rng, 1, 5)), float(log_uniform(rng, 2.5, 30))
-    trees = int(rng.uniform(0.1, 0.5) * surface_area(ground) / radius**2) + 1
+    radius, tallest = float(log_uniform(rng, 0.7, 5)), float(log_uniform(rng, max(2.5, 4 * spacing), 40))
+    trees = min(int(rng.uniform(0.1, 0.5) * surface_area(ground) / radius**2) + 1, _MOST_TREES)
+    radius = max(radius, (0.1 * surface_area(ground) / trees) ** 0.5)
     stems = sample_surface(ground, trees, rng)[0][:, :2]
     radii, heights = radius * rng.uniform(0.5, 1.5, trees), tallest * rng.uniform(0.3, 1, trees)
     pointedness, depth, shrubs = rng.uniform(1, 3), rng.uniform(0.1, 1), float(log_uniform(rng, 0.1, 1.5))
