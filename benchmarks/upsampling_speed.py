@@ -17,7 +17,6 @@ import tfpcd
 from tfpcd.geometry.baselines import midpoint_upsample
 from tfpcd.process import tune
 
-
 MAP_ORIGIN = np.array([5e5, 5e6, 0])
 
 

@@ -26,3 +26,10 @@ def test_k_nearest_matches_brute_force(k):
         )
         expected = np.square(queries[:, None] - references).sum(-1).argsort(1)[:, :k]
         np.testing.assert_array_equal(search(references, queries), expected)
+
+
+def test_far_strays_do_not_blur_the_neighbours_of_the_others():
+    points = np.random.default_rng(0).random((600, 3))
+    points[:2] = [[-1e9, 0, 0], [1e9, 1e9, 0]]
+    expected = np.square(points[:, None] - points).sum(-1).argsort(1)[:, :5]
+    np.testing.assert_array_equal(k_nearest(tf.constant(points), tf.constant(points), 5)[2:], expected[2:])

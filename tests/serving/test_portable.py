@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 
@@ -53,6 +54,14 @@ def test_an_mlp_keeps_its_own_count(kind, mlp, tmp_path):
     np.testing.assert_allclose(*answer(kind, result["model"], mlp, 20), rtol=0, atol=0.005)
     with pytest.raises(UserError, match="num_points must be 20"):
         api.export(mlp, output=tmp_path, format=kind, num_points=21)
+
+
+def test_a_model_of_plain_keras_is_exported(kind, tmp_path):
+    model = keras.Sequential(
+        [keras.Input((None, 3)), PointNetEncoder([8], 8), MLPDecoder([8], num_points=20)]
+    )
+    result = api.export(model, output=tmp_path, format=kind)
+    np.testing.assert_allclose(*answer(kind, result["model"], tfpcd.load(model), 20), rtol=1e-4, atol=0.005)
 
 
 def test_a_file_that_answers_wrongly_never_appears(kind, mlp, tmp_path, monkeypatch):

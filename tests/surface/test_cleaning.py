@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+import trimesh
 from plain_scans import grid, hills, off_sphere, sphere, terrain, with_noise
 
 import tfpcd
+from tfpcd.geometry.sampling import sample_surface
 from tfpcd.surface import tiles
 
 
@@ -38,6 +40,17 @@ def test_the_clean_half_of_a_scan_keeps_its_detail():
     rippled, flat = scan[:, 0] < 60, scan[:, 0] > 100
     assert np.linalg.norm(clean - scan, axis=1)[rippled].mean() < 0.02
     assert np.abs(clean[flat, 2]).mean() < 0.3
+
+
+def test_the_sides_of_a_noisy_wall_stay_apart_and_face_away_from_each_other():
+    wall = trimesh.creation.box([1, 1, 0.05])
+    scan = with_noise(
+        sample_surface(tfpcd.Mesh(wall.vertices, wall.faces), 16_000, np.random.default_rng(0))[0], 0.01
+    )
+    inner = np.abs(scan[:, :2]).max(1) < 0.45
+    heights = tfpcd.denoise(scan)[inner, 2]
+    assert np.abs(np.abs(heights) - 0.025).mean() < 0.003
+    assert (tfpcd.normals(scan)[inner, 2] * heights > 0).mean() > 0.95
 
 
 def test_a_known_noise_sets_the_scale():

@@ -210,11 +210,12 @@ def test_nearly_repeated_points_do_no_harm(copies):
     assert cloud_distances(sphere(9000), dense).max() < 1.15 * (4 * np.pi / 8000) ** 0.5
 
 
-def test_noisy_scan_lines_are_filled_between():
-    lines = grid(np.arange(200), 20 * np.arange(8))
-    lines[:, 2] = np.random.default_rng(0).normal(0, 0.8, len(lines))
-    dense = tfpcd.upsample(lines, ratio=4)
-    assert np.quantile(cloud_distances(grid(np.arange(10, 190), np.arange(140)), dense), 0.99) < 3
+@pytest.mark.parametrize(("count", "gap", "noise"), [(8, 20, [0, 0, 0.8]), (30, 12, 0.2), (14, 15, 0.05)])
+def test_noisy_scan_lines_are_filled_between(count, gap, noise):
+    lines = grid(np.arange(200), gap * np.arange(count))
+    dense = tfpcd.upsample(lines + np.random.default_rng(0).normal(0, noise, lines.shape), ratio=4)
+    between = grid(np.arange(10, 190), np.arange(gap * (count - 1)))
+    assert np.quantile(cloud_distances(between, dense), 0.99) < 0.15 * gap
 
 
 def test_generated_points_stay_marked_through_a_second_pass():

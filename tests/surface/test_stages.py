@@ -13,12 +13,13 @@ from tfpcd.surface.beams import find_beams
 from tfpcd.surface.bridges import bridge
 from tfpcd.surface.budget import even_out, whole_counts
 from tfpcd.surface.clumps import one_of_each_clump
-from tfpcd.surface.gauge import Verdicts
+from tfpcd.surface.gauge import Verdicts, _capped, judge
 from tfpcd.surface.neighbourhoods import link, neighbourhoods
 from tfpcd.surface.options import NEIGHBOURS
 from tfpcd.surface.rings import find_rings, surrounds
 from tfpcd.surface.spreading import SPRINGS, push_apart
 from tfpcd.surface.support import SMALLEST_POOL, choose_support
+from tfpcd.surface.task import shipped_model
 from tfpcd.surface.usable import usable_points
 
 search = IN_PYTHON.search
@@ -89,6 +90,28 @@ def test_clumps_give_one_point_each_but_small_objects_stay_whole():
     assert len(one_of_each_clump(tf.constant(with_noise(np.tile(sphere(100), (3, 1)), 1e-5)), search)) == 100
     objects = (sphere(100)[:, None] + sphere(6, 0.01)).reshape(-1, 3)
     assert len(one_of_each_clump(tf.constant(objects), search)) == 600
+
+
+def test_the_gauge_tells_foliage_from_noise():
+    def verdicts(points):
+        return judge(shipped_model().network.gauge, tf.constant(points), tf.constant(np.nan), search)
+
+    leaves = verdicts(random_sphere(4000) * np.random.default_rng(0).random((4000, 1)) ** (1 / 3))
+    noisy = verdicts(with_noise(sphere(4000), 0.05))
+    assert np.median(leaves.foliage) > 0.7 and np.median(leaves.size) < SMALLEST_POOL
+    assert np.max(noisy.foliage) < 0.1 and np.min(noisy.size) > 3
+
+
+def test_a_pool_is_capped_by_its_surroundings_unless_all_probes_nearby_want_it():
+    places = grid(np.arange(50), np.arange(50), 0.3)
+    is_thick = np.linalg.norm(places - [25, 25, 0], axis=1) < 10
+    log_size = np.log(np.where(is_thick, 20, 4), dtype=np.float32)
+    doubted, sure = (
+        np.exp(_capped(tf.constant(log_size), tf.constant(lowest), tf.constant(places), search))
+        for lowest in (np.full_like(log_size, 1), log_size)
+    )
+    assert doubted.max() < 5
+    np.testing.assert_allclose(sure, np.exp(log_size), rtol=1e-5)
 
 
 def test_pools_are_columns_through_the_noise():

@@ -30,7 +30,7 @@ _THIN, _MOST_THIN_CELLS, _THIN_VOTES = 0.08, 2000, 25.0
 # The width of the columns whose highest cell is under the open sky, in spacings.
 _COLUMN = 2.0
 # Between these noises, in spacings, a step in height ceases to be a sign of a thin wall.
-_CLEAN, _NOISY = 0.04, 0.1
+_CLEAN, _NOISY = 0.04, 0.5
 # A scan with so many cells has enough of them across its parts to merge those that lie flat.
 _MANY_CELLS = 30_000
 
