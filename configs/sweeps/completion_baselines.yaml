@@ -19,3 +19,5 @@ grid:
       model.encoder.latent: 64
       model.decoder.kind: noise_learn
       model.decoder.hidden: [256, 128, 64]
+short:
+  settings: {train.epochs: 3}

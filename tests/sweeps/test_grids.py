@@ -5,18 +5,20 @@ from tfpcd import UserError
 from tfpcd.config import load_config, preset_names
 from tfpcd.sweeps.grids import expand, load_sweep
 
-RUNS = {
-    "parameters": 23 * 15,
-    "learning_curves": 5 * 15,
-    "per_class": 15 * 15,
-    "examples": 5,
-    "noise_channels": 2,
-    "noise_size": 10 * 15,
-    "conditions": 7 * 12,
-    "cross_class": 7,
-    "multi_class": 1,
-    "alpha": 11,
-    "baselines": 4,
+# Each sweep's number of runs, and their epochs.
+SIZES = {
+    "parameters": (23 * 15, 100),
+    "learning_curves": (5 * 15, 100),
+    "per_class": (15 * 15, 100),
+    "examples": (5, 100),
+    "noise_channels": (2, 100),
+    "noise_size": (10 * 15, 100),
+    "conditions": (7 * 12, 2000),
+    "cross_class": (7, 2000),
+    "multi_class": (1, 2000),
+    "alpha": (11, 2000),
+    "baselines": (4, 2000),
+    "completion_baselines": (3, 36),
 }
 
 
@@ -28,9 +30,9 @@ def trials_of(path, keys, overrides=None):
 @pytest.mark.parametrize("name", [name for name in preset_names() if name.startswith("sweeps/")])
 def test_every_shipped_sweep_expands_to_valid_configs_and_shortens(name):
     full, short = expand(load_sweep(name)), expand(load_sweep(name, short=True))
-    assert len(full) == RUNS[name.removeprefix("sweeps/")]
-    assert len({repr(trial.config) for trial in full}) == len(full)
-    assert {trial.config.train.epochs for trial in full} in ({100}, {2000})
+    runs, epochs = SIZES[name.removeprefix("sweeps/")]
+    assert len({repr(trial.config) for trial in full}) == len(full) == runs
+    assert {trial.config.train.epochs for trial in full} == {epochs}
     assert sum(t.config.train.epochs for t in short) * 10 <= sum(t.config.train.epochs for t in full)
 
 

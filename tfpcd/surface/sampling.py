@@ -26,6 +26,8 @@ _FIRST_LEVEL, _SPLIT = 6.5, 4
 # A measured point counts as free of noise if its foot is within so many spacings. No estimate beats it, so it
 # is kept, if a cell gets at least so many points. With fewer, keeping it would leave the scan uneven.
 _CLEAN, _ROOM_TO_KEEP = 0.02, 2
+# Cells that are more links than this from the core get no points.
+_PUSHING_LINKS = 2
 # Up to so many children lie on a circle, and more on a sunflower spiral (Vogel 1979).
 _ON_A_CIRCLE, _GOLDEN = 5, 0.381966
 
@@ -103,7 +105,7 @@ def sample(
         return left - 1, _Level(landed, owners, weights, tf.gather(parents.core, parent))
 
     order = rounding_order(trading_partners(surface, links, plan.core))
-    order = tf.boolean_mask(order, tf.gather(shares, order) > 0)
+    order = tf.boolean_mask(order, tf.gather((shares > 0) & _beside(plan.core, links), order))
     cells = Projection(surface.centres, surface.normals, surface.scale, surface.scale)
     first = tf.nest.map_structure(
         lambda part: tf.gather(part, order), _Level(cells, tf.range(tf.size(shares)), shares, plan.core)
@@ -114,6 +116,13 @@ def sample(
     )
     rows = rows_where(last.core)
     return tf.nest.map_structure(lambda part: tf.gather(part, rows), (last.landed, last.owners))
+
+
+def _beside(core: tf.Tensor, links: Links) -> tf.Tensor:
+    """`[S]`: the core, and the cells that are near enough for their points to push against the core's."""
+    for _ in range(_PUSHING_LINKS):
+        core = tf.reduce_any(tf.gather(core, links.indices), 1)
+    return core
 
 
 def _less_pins(parents: _Level, pins: tf.Tensor, search: Search) -> tf.Tensor:
