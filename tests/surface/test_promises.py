@@ -247,8 +247,10 @@ def test_nothing_lands_between_small_objects(each):
     assert cloud_distances(tfpcd.upsample(scan.reshape(-1, 3), ratio=4), places).max() < 0.25
 
 
-def test_chance_clumps_and_gaps_even_out_at_a_high_ratio():
-    scan = random_sphere(2048)
+@pytest.mark.parametrize("seed", [6, 9])  # Each of these two leaves a wide gap by chance.
+def test_chance_clumps_and_gaps_even_out_at_a_high_ratio(seed):
+    scan = np.random.default_rng(seed).normal(size=(2048, 3))
+    scan /= np.linalg.norm(scan, axis=1, keepdims=True)
     clump = scan[0] + np.random.default_rng(1).normal(0, 0.004, (6, 3))
     dense = tfpcd.upsample(np.concatenate([scan, clump / np.linalg.norm(clump, axis=1)[:, None]]), ratio=100)
     spacing = (4 * np.pi / len(dense)) ** 0.5

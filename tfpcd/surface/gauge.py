@@ -84,7 +84,7 @@ def judge(gauge: Gauge, points: tf.Tensor, noise: tf.Tensor, search: Search) -> 
     log_size = _capped(_agreed(opinions.log_size, probes, juries), lowest_nearby, places, search)
     verdicts = Verdicts(
         size=tf.where(tf.math.is_nan(noise), tf.exp(log_size), _sizes_for(noise, probes.radii)),
-        wire=opinions.wire > 0,
+        wire=tf.maximum(opinions.wire, median(tf.gather(opinions.wire, juries[0]))) > 0,
         foliage=foliage_share(tf.sigmoid(opinions.foliage), probes, juries),
     )
     owners = search(places, points, 1)[:, 0]

@@ -25,7 +25,7 @@ _FEWEST_LISTINGS = 2
 # So is one in a haze: a cloud as thick as this share of its length, and so many times sparser than nearby.
 _HAZE_THICKNESS, _HAZE_SPARSENESS = 0.2, 5
 # A cell reaches so many of its standard deviations from its centre, which may take it into a gap.
-_OUTLINE = 3.0
+_OUTLINE = 6.0
 # But it ends between so many widths of its neighbourhood past the outermost neighbours. A line has no width.
 # Along its normal, it always ends at the first.
 _LEAST_OVERHANG, _MOST_OVERHANG = 0.1, 2.0
