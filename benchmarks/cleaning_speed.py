@@ -12,7 +12,6 @@ import time
 from functools import partial
 from pathlib import Path
 
-import common  # noqa: F401
 import numpy as np
 import open3d
 from upsampling_speed import MAP_ORIGIN, ground_height, terrain
@@ -64,4 +63,5 @@ def main(count):
 
 
 if __name__ == "__main__":
+    tfpcd.process.tune(for_scans=True)
     main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)

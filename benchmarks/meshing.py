@@ -11,7 +11,6 @@ import sys
 import time
 from pathlib import Path
 
-import common  # noqa: F401
 import numpy as np
 import trimesh
 from manifold3d import Manifold
@@ -124,4 +123,5 @@ def picture():
 
 
 if __name__ == "__main__":
+    tfpcd.process.one_thread_an_op()  # `surface_quality` has made the other settings.
     {"quality": quality, "speed": speed, "scans": scans, "picture": picture}[sys.argv[1]](*sys.argv[2:])

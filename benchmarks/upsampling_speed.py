@@ -42,7 +42,7 @@ def timed(name, function, repeats):
 
 
 def small(folder):
-    tune()
+    tune(for_scans=True)
     import tensorflow as tf
 
     serve = tf.saved_model.load(tfpcd.api.export(output=folder)["saved_model"]).signatures["serving_default"]

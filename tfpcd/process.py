@@ -50,6 +50,15 @@ def use_onednn() -> None:
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
+def one_thread_an_op() -> None:
+    """Speeds up the surface model, whose tiles and chunks already keep the cores busy. It slows training.
+
+    It must come before TensorFlow is imported.
+    """
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # The KD-tree's idle threads would else spin.
+
+
 class _QuietLoader(SourceFileLoader):
     """Imports TensorFlow without its start-up messages, and without collecting garbage meanwhile."""
 
@@ -88,10 +97,18 @@ def import_tensorflow_quietly() -> None:
         sys.meta_path.insert(0, _QuietLoader)
 
 
-def tune() -> None:
-    """All of these settings. A script of your own gets the commands' speed by calling this first."""
+def tune(*, for_scans: bool = False, quiet: bool = True) -> None:
+    """The commands' settings. A script of your own gets their speed by calling this first.
+
+    Args:
+        for_scans: The process will upsample, denoise, find normals or mesh, and not train.
+        quiet: Hide TensorFlow's start-up messages.
+    """
     keep_freed_memory()
     use_wide_vectors()
     use_onednn()
     grow_gpu_memory()
-    import_tensorflow_quietly()
+    if for_scans:
+        one_thread_an_op()
+    if quiet:
+        import_tensorflow_quietly()

@@ -14,7 +14,7 @@ from tfpcd.errors import UserError
 @pytest.fixture(autouse=True)
 def files_with_ids(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("tfpcd.process.tune", lambda: None)
+    monkeypatch.setattr("tfpcd.process.tune", lambda **_: None)
     Path("in").mkdir()
     rows = np.column_stack([np.arange(1, 61), np.random.default_rng(0).random((60, 3))])
     np.savetxt("in/a.csv", rows, "%d,%.4f,%.4f,%.4f")

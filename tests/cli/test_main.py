@@ -19,7 +19,7 @@ def ball(count=300):
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("tfpcd.process.tune", lambda: None)
+    monkeypatch.setattr("tfpcd.process.tune", lambda **_: None)
     np.savetxt("ball.xyz", ball())
     return lambda line: (main(line.split()), *capsys.readouterr())
 

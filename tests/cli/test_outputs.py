@@ -21,7 +21,7 @@ CLOUD = np.random.default_rng(0).random((60, 3))
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys, tiny_run):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("tfpcd.process.tune", lambda: None)
+    monkeypatch.setattr("tfpcd.process.tune", lambda **_: None)
     shutil.copytree(tiny_run, "run", ignore=shutil.ignore_patterns("export", "tensorboard"))
     for name in ("in/a.csv", "in/step_000.ply", "in/z.npy"):
         tfpcd.write_cloud(name, CLOUD)

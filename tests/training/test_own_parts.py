@@ -71,7 +71,7 @@ def home(tmp_path_factory, tiny_settings):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.setattr(sys, "path", list(sys.path))
-        patch.setattr("tfpcd.process.tune", lambda: None)
+        patch.setattr("tfpcd.process.tune", lambda **_: None)
         assert main(["train", "--config", "mine.yaml", "--output", "run"]) == 0
         yield folder
     del sys.modules["own"]

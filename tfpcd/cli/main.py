@@ -10,6 +10,8 @@ from tfpcd import api, process
 from tfpcd.errors import FilesFailed, Stopped, UserError, did_you_mean
 from tfpcd.signals import raising_stops
 
+_SCAN_COMMANDS = ("upsample", "denoise", "normals", "mesh")
+
 
 def _usage() -> str:
     commands = "\n".join(f"  {name:<13}{summary}" for name, summary in api.COMMANDS.items())
@@ -35,7 +37,7 @@ def _run(command: str, words: Sequence[str]) -> None:
 
     function = getattr(api, command)
     arguments, as_json = parse(command, function, words)
-    process.tune()
+    process.tune(for_scans=command in _SCAN_COMMANDS)
     try:
         with raising_stops():
             result = function(**_with_own_layers(command, arguments))

@@ -32,7 +32,7 @@ class _Order(NamedTuple):
     """A tile, and the number of points that it is to make."""
 
     tile: Tile
-    count: int
+    points: int
 
 
 class Densifier:
@@ -81,7 +81,7 @@ class Densifier:
 
         def fill_tile(order: _Order) -> tuple[stages.Patch, stages.Made, Piece]:
             patch = _without_margin(stages.read_patch(self.network, reading, order.tile, search), group)
-            count = None if spacing else tf.constant(order.count)
+            count = None if spacing else tf.constant(order.points)
             made = stages.fill(
                 self.network, reading, patch, count, fine, request.keep_input, self.seed, search
             )

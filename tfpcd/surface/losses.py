@@ -76,7 +76,13 @@ def _cell_terms(network: "CellNetwork", truth: Tensors) -> tuple[Tensors, tf.Ten
     area = tf.minimum(truth["area"] / tf.square(hoods.scale), _LARGEST_AREA)
     share = tf.minimum(area, _MOST_SHARE)
 
-    guide = Guide(*map(tf.transpose, (cells.foot, cells.normal, hoods.extent)), cells.gain, cells.shift)
+    guide = Guide(
+        tf.transpose(cells.foot),
+        tf.transpose(cells.normal),
+        tf.transpose(hoods.extent),
+        cells.gain,
+        cells.shift,
+    )
     landing = network.decoder.project(tf.transpose(truth["queries"] @ to_local), guide)
     landing = Landing(*map(tf.transpose, landing))
     errors = _length(landing.move - truth["moves"] @ to_local)

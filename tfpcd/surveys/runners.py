@@ -88,6 +88,4 @@ def _on_a_worker(call: Callable[[], Any], version: str) -> Any:
 @functools.cache
 def _set_worker_up() -> None:
     """The commands' settings. TensorFlow's messages are left alone, since they belong in a worker's log."""
-    process.keep_freed_memory()
-    process.use_wide_vectors()
-    process.grow_gpu_memory()
+    process.tune(for_scans=True, quiet=False)
