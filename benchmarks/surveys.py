@@ -164,6 +164,6 @@ def workers(folder, side=200):
 
 
 if __name__ == "__main__":
-    process.tune()
+    process.tune(for_scans=True)
     with tempfile.TemporaryDirectory() as scratch:
         {"seams": seams, "memory": memory, "workers": workers}[sys.argv[1]](Path(scratch), *sys.argv[2:])
