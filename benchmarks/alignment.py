@@ -52,7 +52,8 @@ def trials(mesh, rng):
         return points + rng.normal(0, NOISE, points.shape)
 
     points, faces = sample_surface(mesh, POINTS, rng)
-    normals, other = face_normals(mesh, faces), noisy(sample_surface(mesh, POINTS, rng)[0])
+    normals = face_normals(mesh, faces)
+    other = noisy(sample_surface(mesh, POINTS, rng)[0])
     direction = Rotation.random(rng=rng).apply([0, 0, 1])
     along, other_along = points @ direction, other @ direction
     yield "whole", points, noisy(points), mesh
@@ -78,7 +79,8 @@ def trials(mesh, rng):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--seed", type=int, default=0)
-    rng, results = np.random.default_rng(parser.parse_args().seed), {}
+    rng = np.random.default_rng(parser.parse_args().seed)
+    results = {}
     for part, mesh in parts(rng):
         for case, flawless, scan, fixed in trials(mesh, rng):
             thrown = rigid(Rotation.random(rng=rng).as_matrix(), rng.normal(0, 10, 3))
@@ -91,7 +93,8 @@ def main():
                 print(f"Missed: {part}, {case}, by {error:.3f}", flush=True)
     print("case: found, median error, median CPU seconds")
     for case, rows in results.items():
-        found, (error, seconds) = sum(error <= FOUND for error, _ in rows), np.median(rows, axis=0)
+        found = sum(error <= FOUND for error, _ in rows)
+        error, seconds = np.median(rows, axis=0)
         print(f"{case}: {found} of {len(rows)}, {error:.5f}, {seconds:.1f}")
 
 

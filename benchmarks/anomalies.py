@@ -52,11 +52,13 @@ def scan(mesh, kind, options, rng):
     if kind == "hole":
         spacing = np.sqrt(trimesh.Trimesh(mesh.vertices, mesh.faces).area / options.points)
         kept = from_centre > options.width
-        points, is_defect = points[kept], from_centre[kept] < options.width + spacing
+        points = points[kept]
+        is_defect = from_centre[kept] < options.width + spacing
     else:
         profile = (1 - (from_centre / options.width) ** 2).clip(0) * (normals @ normals[0] > 0.5)
         heights = {"good": 0, "dent": -DEPTH, "bump": DEPTH}[kind] * profile
-        points, is_defect = points + heights[:, None] * normals[0], np.abs(heights) >= MOVED
+        points = points + heights[:, None] * normals[0]
+        is_defect = np.abs(heights) >= MOVED
     turn = Rotation.from_rotvec(rng.normal(0, TURN_DEGREES / np.sqrt(3), 3), degrees=True)
     return turn.apply(points + rng.normal(0, options.noise, points.shape)) + rng.normal(0, 0.1, 3), is_defect
 
@@ -67,17 +69,17 @@ def in_unit_frame(points):
 
 
 def copies(options):
-    rng, by_part, by_point = np.random.default_rng(options.seed), defaultdict(list), defaultdict(list)
+    rng = np.random.default_rng(options.seed)
+    by_part = defaultdict(list)
+    by_point = defaultdict(list)
     failed, seconds = defaultdict(list), defaultdict(list)
     for mesh in designs(rng):
         good = [scan(mesh, "good", options, rng)[0] for _ in range(GOOD_PARTS)]
         start = time.process_time()
         standard = learn(GoodParts.of_arrays(good))
         seconds["learning"].append(time.process_time() - start)
-        tree, scores = (
-            Tree(np.concatenate([in_unit_frame(one) for one in good[:TREE_PARTS]])),
-            defaultdict(list),
-        )
+        tree = Tree(np.concatenate([in_unit_frame(one) for one in good[:TREE_PARTS]]))
+        scores = defaultdict(list)
         for kind in np.repeat(list(SCANS), list(SCANS.values())):
             points, is_defect = scan(mesh, kind, options, rng)
             start = time.process_time()
@@ -105,7 +107,8 @@ def copies(options):
 
 def family(options):
     dataset = load_dataset(options.data)
-    split, rng = dataset.split(), np.random.default_rng(0)
+    split = dataset.split()
+    rng = np.random.default_rng(0)
     is_familiar = np.isin(np.array(dataset.classes)[dataset.labels], options.classes)
     good = [
         dataset.cloud(row)[:, :3] for row in np.union1d(split.train, split.validation) if is_familiar[row]

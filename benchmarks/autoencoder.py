@@ -34,7 +34,8 @@ def scores(model, mesh, rng):
 
 def main(run, folder, split="test", count=0):
     tune()
-    model, rng = tfpcd.load(run), np.random.default_rng(0)
+    model = tfpcd.load(run)
+    rng = np.random.default_rng(0)
     entries = [entry for entry in list_entries(folder) if entry.split == split]
     rows = [scores(model, entry.load(), rng) for entry in rng.permutation(entries)[: int(count) or None]]
     print(f"Chamfer x1e3 on {len(rows)} {split} meshes")

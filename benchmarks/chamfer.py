@@ -56,14 +56,17 @@ def on(pair, **functions):
 def main():
     ours = with_gradient(chamfer_distance, input_signature=ANY_SIZE)
     ours(*clouds(2, 300, 300))
-    pair, before = clouds(8, 16384, 16384), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    pair = clouds(8, 16384, 16384)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     start = time.perf_counter()
     ours(*pair)
     added = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
     print(f"8 x 16384 x 16384: {1e3 * (time.perf_counter() - start):.0f} ms, peak memory +{added:.0f} MB")
 
-    xla, plain = with_gradient(graphics, jit_compile=True), with_gradient(graphics)
-    pair, fixed = clouds(32, 1024, 1024), with_gradient(chamfer_distance)
+    xla = with_gradient(graphics, jit_compile=True)
+    plain = with_gradient(graphics)
+    pair = clouds(32, 1024, 1024)
+    fixed = with_gradient(chamfer_distance)
     ms = race(on(pair, tfpcd=fixed, pykdtree=with_gradient(kd_tree), graphics_xla=xla), rounds=4, repeats=5)
     print("32 x 1024 x 1024:", ", ".join(f"{k} {v:.1f} ms ({v / ms['tfpcd']:.1f}x)" for k, v in ms.items()))
 
@@ -78,7 +81,8 @@ def main():
 
     print("batch x N x M: first call at that size, tfpcd, tensorflow-graphics, the same under XLA (ms)")
     for size in SIZES:
-        pair, start = clouds(*size), time.perf_counter()
+        pair = clouds(*size)
+        start = time.perf_counter()
         ours(*pair)
         first = 1e3 * (time.perf_counter() - start)
         small = np.prod(size) < 1e6

@@ -146,7 +146,8 @@ def measure(name, n):
     start = time.perf_counter()
     done = subprocess.run([sys.executable, __file__, "--work", name, str(n)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    seconds, (again, peak) = time.perf_counter() - start, json.loads(done.stdout)
+    seconds = time.perf_counter() - start
+    again, peak = json.loads(done.stdout)
     return f"{seconds - again:.1f} | {again:.2g} | {peak:.2f}"
 
 

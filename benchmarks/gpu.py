@@ -84,7 +84,8 @@ def time_chamfer(points, smoke):
 
 def time_step(trainer, batch, smoke):
     """Both sides train on one batch that is on the device already."""
-    config, points = trainer.run.config, torch.tensor(batch["input"].numpy())
+    config = trainer.run.config
+    points = torch.tensor(batch["input"].numpy())
     batch, rate, stop = tf.nest.map_structure(tf.identity, (batch, 1e-4, 0.0))
     model = TorchNoiseLearn(config.model)
     optimizer = torch.optim.Adam(model.parameters(), 1e-4, fused=True)

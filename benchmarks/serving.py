@@ -54,7 +54,8 @@ def plain_stack(stack, shape):
 
 
 def export_plain(decoder, size, folder):
-    channels, archive = decoder.network.blocks[0].kernel.shape[0], keras.export.ExportArchive()
+    channels = decoder.network.blocks[0].kernel.shape[0]
+    archive = keras.export.ExportArchive()
     network = plain_stack(decoder.network, (channels,) if decoder.fixed_count else (None, channels))
     archive.track(network)
     if isinstance(decoder, layers.NoiseLearn):
@@ -86,7 +87,8 @@ def served(folder):
     session = tf.compat.v1.Session(graph=tf.Graph())
     with session.graph.as_default():
         signature = tf.compat.v1.saved_model.load(session, ["serve"], str(folder)).signature_def["decode"]
-    names, (output,) = list(signature.inputs), signature.outputs.values()
+    names = list(signature.inputs)
+    (output,) = signature.outputs.values()
     call = session.make_callable(output.name, [signature.inputs[name].name for name in names])
     return lambda request: call(*(request[name] for name in names))
 
@@ -108,7 +110,9 @@ def measure(function, seconds=0.25):
 
 
 def product_rate():
-    left, right, product = tf.random.normal([8192, 512]), tf.random.normal([512, 512]), tf.function(tf.matmul)
+    left = tf.random.normal([8192, 512])
+    right = tf.random.normal([512, 512])
+    product = tf.function(tf.matmul)
     product(left, right)
     return 2 * 8192 * 512**2 / measure(lambda: product(left, right), 1)[0]
 
@@ -120,7 +124,8 @@ def report(preset, folder, rate):
     ours, plain = served(folder / "ours"), None
     if isinstance(decoder, layers.NoiseDecoder | layers.MLPDecoder):
         export_plain(decoder, size, folder / "plain")
-        plain, blocks = served(folder / "plain"), decoder.network.blocks
+        plain = served(folder / "plain")
+        blocks = decoder.network.blocks
     for count in COUNTS:
         shapes, each = (count // 1000, decoder.num_points) if decoder.fixed_count else (1, count)
         latent = np.random.default_rng(0).random((shapes, size), np.float32)

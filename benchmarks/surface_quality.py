@@ -29,7 +29,8 @@ class Benchmark:
         """Each measure's value on each shape, and the median CPU seconds."""
         rows, seconds = [], []
         for shape in self.shapes:
-            scan, start = self.protocol.scan(shape, count, noise), time.process_time()
+            scan = self.protocol.scan(shape, count, noise)
+            start = time.process_time()
             output = function(scan)
             seconds.append(time.process_time() - start)
             rows.append(score(shape, count, output))

@@ -138,7 +138,8 @@ def workers(folder, side=200):
     """Every process has done a small survey before it is timed, so none is still loading the model."""
     from distributed import Client, LocalCluster
 
-    small, survey = write_survey(folder / "small", 2, side=30), write_survey(folder / "in", 4, int(side))
+    small = write_survey(folder / "small", 2, side=30)
+    survey = write_survey(folder / "in", 4, int(side))
     on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, threads_per_worker=1, **on_loopback) as cluster, Client(cluster) as client:
 
@@ -149,7 +150,8 @@ def workers(folder, side=200):
 
         for way, scheduler in (("one process", None), ("two workers", cluster.scheduler_address)):
             api.denoise([small], output=f"{folder}/small {way}", scheduler=scheduler)
-            start, used = time.perf_counter(), cpu_seconds()
+            start = time.perf_counter()
+            used = cpu_seconds()
             api.denoise([survey], output=f"{folder}/{way}", scheduler=scheduler)
             own, *others = (cpu_seconds() - used).round(1).tolist()
             print(

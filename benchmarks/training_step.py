@@ -89,11 +89,9 @@ def measure(preset, folder):
             torch_chamfer(model(points), points).backward()
             optimizer.step()
 
-        left, right, product = (
-            tf.random.normal([rows, 512]),
-            tf.random.normal([512, 512]),
-            tf.function(tf.matmul),
-        )
+        left = tf.random.normal([rows, 512])
+        right = tf.random.normal([512, 512])
+        product = tf.function(tf.matmul)
         small = config.model.encoder.latent < 256
         functions = {"tfpcd": ours, "torch": theirs, "product": lambda: product(left, right)}
         ms = race(functions, rounds=4 if small else 2, repeats=4 if small else 2)
@@ -106,7 +104,8 @@ def measure(preset, folder):
             (3 if i else 2) * np.prod(layer.kernel.shape) for stack in stacks for i, layer in enumerate(stack)
         )
     )
-    rate, peak = flops / ms["tfpcd"] / 1e6, 2 * rows * 512**2 / ms["product"] / 1e6
+    rate = flops / ms["tfpcd"] / 1e6
+    peak = 2 * rows * 512**2 / ms["product"] / 1e6
     print(
         f"{preset}: tfpcd {ms['tfpcd']:.0f} ms, PyTorch {ms['torch']:.0f} ms "
         f"({ms['torch'] / ms['tfpcd']:.2f}x); "

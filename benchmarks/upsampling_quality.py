@@ -34,10 +34,8 @@ def pugan(folder):
     for kind, ratio in CASES:
         rows = []
         for shape in shapes:
-            mesh, truth = (
-                Mesh(shape["vertices"], shape["faces"]),
-                shape["truth" if ratio == 4 else "truth_16x"],
-            )
+            mesh = Mesh(shape["vertices"], shape["faces"])
+            truth = shape["truth" if ratio == 4 else "truth_16x"]
             rows.append(list(scan_scores(tfpcd.upsample(shape[kind], ratio), truth, mesh).values()))
         table = {"tfpcd": 1e3 * np.mean(rows, 0)}
         for method in ("pugaussian", "gradpu", "midpoint_fps", "floor_poisson"):

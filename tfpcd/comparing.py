@@ -114,7 +114,8 @@ def read_pair(a: str, b: str, for_aligning: bool, columns: str | None = None) ->
     Raises:
         UserError: A file cannot be read, a mesh has no area, or the files' CRSs differ.
     """
-    paths, shapes = (a, b), (io.read_shape(a, columns), io.read_shape(b, columns))
+    paths = (a, b)
+    shapes = (io.read_shape(a, columns), io.read_shape(b, columns))
     systems = [crs_of(shape) for shape in shapes]
     if not same_crs(*shapes):
         first, second = (crs.name for crs in systems if crs)

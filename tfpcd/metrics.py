@@ -22,10 +22,8 @@ def compare_clouds(prediction: np.ndarray, truth: np.ndarray, radius: float) -> 
         `coverage`: The fraction of the truth within `radius` of the prediction.
         `f_score`: The harmonic mean of those two.
     """
-    prediction, truth = (
-        finite_points(prediction, "prediction", fewest=1),
-        finite_points(truth, "truth", fewest=1),
-    )
+    prediction = finite_points(prediction, "prediction", fewest=1)
+    truth = finite_points(truth, "truth", fewest=1)
     return score_distances(cloud_distances(prediction, truth), cloud_distances(truth, prediction), radius)
 
 

@@ -111,7 +111,8 @@ def denoise(
     Raises:
         UserError: The scan has too few points, or some that are not finite.
     """
-    scan, hints = as_cloud(cloud), Hints(sensor=sensor, classes=classes, noise=noise, margin=margin)
+    scan = as_cloud(cloud)
+    hints = Hints(sensor=sensor, classes=classes, noise=noise, margin=margin)
     with working_on("Denoising", scan) as advance:
         clean = surface_model(model).denoise(scan, drop_outliers, hints, advance)
     return clean if isinstance(cloud, Cloud) else clean.points
@@ -124,7 +125,8 @@ def with_normals(
 
     The arguments are those of `denoise`.
     """
-    scan, hints = as_cloud(cloud), Hints(sensor=sensor, margin=margin)
+    scan = as_cloud(cloud)
+    hints = Hints(sensor=sensor, margin=margin)
     with working_on("Finding normals", scan) as advance:
         return surface_model(model).with_normals(scan, hints, advance)
 

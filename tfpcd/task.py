@@ -127,7 +127,8 @@ class Task(ABC):
     part_names: ClassVar[Collection[str]] = ()
 
     def __init__(self, config: Config, parts: Parts | None = None) -> None:
-        self.config, self.parts = config, parts or Parts()
+        self.config = config
+        self.parts = parts or Parts()
         for name in self.parts.given():
             if name not in self.part_names:
                 raise UserError(f"This is {self.trained_class.description}, which takes no {name} of yours.")

@@ -83,7 +83,8 @@ def _step(moved: np.ndarray, contacts: Contacts, cutoff: float, scaling: bool) -
     from scipy.spatial.transform import Rotation
 
     pivots = moved.mean(1)
-    arms, normals = moved - pivots[:, None], contacts.normals
+    arms = moved - pivots[:, None]
+    normals = contacts.normals
     by_growth = np.vecdot(arms, normals)[..., None] if scaling else np.zeros_like(arms[..., :1])
     slopes = np.concatenate([np.cross(arms, normals), normals, by_growth], axis=2)
     # Points past the border would pull towards more overlap (Turk and Levoy 1994).

@@ -137,7 +137,8 @@ def _choose(
 
     # Two halves of a room overlap more when one is turned round. So a pose near the start may overlap less
     # than the best, as long as no more of its points hover over the target.
-    moves, fitted = separations(points, motions, unmoved), (1 - losses).sum(1)
+    moves = separations(points, motions, unmoved)
+    fitted = (1 - losses).sum(1)
     for row in np.flatnonzero((moves < reach) & (fitted > _LEAST_OVERLAP * fitted[best]) & ~is_acceptable):
         own, rival = (_hovering(move(points, motions[i]), target, cutoff, reach) for i in (row, best))
         is_acceptable[row] = _no_worse(own, rival)

@@ -76,8 +76,10 @@ class CloudTarget:
     """
 
     def __init__(self, points: np.ndarray) -> None:
-        self._points, self._tree = points, Tree(points, min(_PATCH, len(points)))
-        self._normals, self._radii = np.empty_like(points), np.full(len(points), np.nan)
+        self._points = points
+        self._tree = Tree(points, min(_PATCH, len(points)))
+        self._normals = np.empty_like(points)
+        self._radii = np.full(len(points), np.nan)
         self._roughness = np.empty(len(points))
         some = np.arange(0, len(points), len(points) // 1000 + 1)
         self._fit_discs(some)
@@ -87,7 +89,8 @@ class CloudTarget:
     def contacts(self, points: np.ndarray, within: float) -> Contacts:
         rows = self._tree.nearest(points, 1, within + self._wide_radius)[1][:, 0]
         self._fit_discs(np.unique(rows[np.isnan(self._radii[rows])]))
-        offsets, normals = points - self._points.take(rows, 0), self._normals.take(rows, 0)
+        offsets = points - self._points.take(rows, 0)
+        normals = self._normals.take(rows, 0)
         trust = 1 / np.maximum(self._roughness[rows] / self._low_roughness, 1) ** 2
         return Contacts.with_discs(offsets, normals, self._radii[rows], trust)
 

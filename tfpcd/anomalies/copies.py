@@ -111,10 +111,12 @@ class Copies:
         template, motion, tested, offsets, voids = tests
         offset_score, void_score = tests.measures / self._limits
         if void_score > offset_score:
-            kind, place = MISSING, voids.centres[voids.measures.argmax()]
+            kind = MISSING
+            place = voids.centres[voids.measures.argmax()]
         else:
             worst = offsets.measures.argmax()
-            kind, place = EXTRA if offsets.errors[worst] > 0 else MISSING, tested[worst]
+            kind = EXTRA if offsets.errors[worst] > 0 else MISSING
+            place = tested[worst]
 
         back = np.linalg.inv(motion)
         unit = float(np.linalg.norm(back[:3, 0]))
@@ -124,7 +126,8 @@ class Copies:
             errors = np.where(holes > np.abs(offsets.errors), -holes, offsets.errors)
             errors = errors[nearest_one(tested, move(points, motion))[1]]
         large_error = max(_LARGE_ERROR, _LARGE_NOISES * template.noise)
-        score, place = float(max(offset_score, void_score)), move(place[None], back)[0]
+        score = float(max(offset_score, void_score))
+        place = move(place[None], back)[0]
         return Findings(score, kind, place, errors * unit, move(missing, back), large_error * unit)
 
     def _test(self, points: np.ndarray) -> _Tests:
@@ -175,7 +178,8 @@ def _pooled(parts: GoodParts, design: Design, held_out: list[int]) -> Design:
 def _are_sampled_alike(first: np.ndarray, second: np.ndarray, design: Design) -> bool:
     """Whether two copies have their points at the same places, as a scanner with a fixture may give them."""
     first, second = (move(points, design.template.fit(points)) for points in (first, second))
-    tree, some = Tree(first, 2), [_shuffled(points, _GROUPING_POINTS) for points in (first, second)]
+    tree = Tree(first, 2)
+    some = [_shuffled(points, _GROUPING_POINTS) for points in (first, second)]
     spacing, apart = tree.nearest(some[0])[0][:, 1], tree.nearest(some[1])[0][:, 0]
     return bool(np.median(apart) < np.median(spacing) / 2)
 

@@ -84,7 +84,8 @@ def outline_holes(
     places = _places(template, len(feet))
     distances, balls = (column[:, 0] for column in Tree(centres).nearest(places, 1, reaches.max()))
     is_missing = distances < reaches[balls]
-    missing, sizes = places[is_missing], radii[balls[is_missing]]
+    missing = places[is_missing]
+    sizes = radii[balls[is_missing]]
 
     rim_width = _radius_for(_RIM_POINTS, template, len(feet))
     distances, beside = (column[:, 0] for column in Tree(missing).nearest(feet, 1, rim_width))

@@ -25,7 +25,8 @@ class Family:
     mesh_points = OUTLINE_POINTS
 
     def __init__(self, parts: GoodParts, false_alarms: float) -> None:
-        self._parts, self._numbers = parts, parts.some(_MOST_PARTS)
+        self._parts = parts
+        self._numbers = parts.some(_MOST_PARTS)
         numbers = track(self._numbers, "Good parts", len(self._numbers))
         self._gallery = Gallery([outline(parts.sparse(number)) for number in numbers])
         self._in_unit_box = lru_cache(1024)(self._read_into_unit_box)
@@ -33,7 +34,8 @@ class Family:
         # Each is held out in turn. Its nearest outline is its own, so the second counts.
         held_out = self._gallery.outlines[:_MOST_HELD_OUT]
         distances = [np.partition(self._gallery.distances(own), 1)[1] for own in held_out]
-        self.held_out, self._limit = len(held_out), limit_for(np.array(distances), false_alarms)
+        self.held_out = len(held_out)
+        self._limit = limit_for(np.array(distances), false_alarms)
 
     def inspect(self, points: np.ndarray, locate: bool = True) -> Findings:
         points = shape_points(points)

@@ -30,7 +30,8 @@ class Box(NamedTuple):
     def of(cls, points: np.ndarray) -> "Box":
         strays = int(_STRAYS * len(points))
         axes = np.sort(points.T)
-        low, high = axes[:, strays], axes[:, -1 - strays]
+        low = axes[:, strays]
+        high = axes[:, -1 - strays]
         halves = (high - low) / 2
         return cls(
             (low + high) / 2, np.maximum(halves, _THINNEST * halves.max()) if halves.any() else np.ones(3)

@@ -93,7 +93,8 @@ class Template:
         """A SciPy KD-tree of the pooled points' feet."""
         from scipy.spatial import KDTree
 
-        order, feet = spatial_order(self.pool), np.empty_like(self.pool)
+        order = spatial_order(self.pool)
+        feet = np.empty_like(self.pool)
         feet[order] = self.project(self.pool[order])
         return KDTree(feet, balanced_tree=False, compact_nodes=False)
 
@@ -104,7 +105,8 @@ class Template:
         return np.sign(np.vecdot(orient(self._centres, self._normals, spacing**2, spacing), self._normals))
 
     def _contacts_with(self, points: np.ndarray, cells: np.ndarray) -> Contacts:
-        offsets, normals = points - self._centres.take(cells, 0), self._normals.take(cells, 0)
+        offsets = points - self._centres.take(cells, 0)
+        normals = self._normals.take(cells, 0)
         trust = (self.noise / self.thickness[cells]) ** 2
         return Contacts.with_discs(offsets, normals, self._radii[cells], trust)
 

@@ -73,7 +73,8 @@ def compare(
     judged, reference, _ = pair = pair.aligned(seed) if align else pair
     truth = reference.sample(mesh_points or len(judged.points), seed)
     earth_movers = {"emd": metrics.earth_movers(judged.points, truth)} if emd else {}
-    errors, missed = reference.distances_from(judged.points, signed=True), judged.distances_from(truth)
+    errors = reference.distances_from(judged.points, signed=True)
+    missed = judged.distances_from(truth)
 
     result: dict[str, Any] = {"points_a": len(errors), "points_b": len(truth)}
     if unit := reference.frame.unit:

@@ -85,7 +85,8 @@ def interpolate(
 
     if not 2 <= steps <= _MOST_STEPS:
         raise UserError(f"steps must be from 2 to {_MOST_STEPS:,}, not {steps}.")
-    targets, picture = [Path(output, f"step_{i:03}.ply") for i in range(steps)], Path(output, "strip.png")
+    targets = [Path(output, f"step_{i:03}.ply") for i in range(steps)]
+    picture = Path(output, "strip.png")
     protect_inputs([a, b], targets)
     for target in targets:
         check_writable(target, overwrite)

@@ -74,7 +74,8 @@ class ShapeExamples:
 
     def _subsets(self, index: int, size: int, rng: np.random.Generator, separate: bool) -> np.ndarray:
         """A target whose first `size` points are the input or, if `separate`, an input and then a target."""
-        config, cloud = self.config, self.dataset.cloud(index)
+        config = self.config
+        cloud = self.dataset.cloud(index)
         rows = _choose(len(cloud), config.num_points, rng)
         if config.curvature_fraction:
             curved = round(size * config.curvature_fraction)
@@ -85,7 +86,8 @@ class ShapeExamples:
 
     def _pair(self, index: int, number: int, size: int, rng: np.random.Generator) -> np.ndarray:
         """`size` points of a given input, and then a target with zeros for the input's other channels."""
-        given, whole = self.dataset.input(index, number), self.dataset.cloud(index)
+        given = self.dataset.input(index, number)
+        whole = self.dataset.cloud(index)
         points = np.zeros((size + self.config.num_points, self.channels), np.float32)
         points[:size] = given[_choose(len(given), size, rng)]
         points[size:, :3] = whole[_choose(len(whole), self.config.num_points, rng)]
@@ -106,12 +108,11 @@ class ShapeExamples:
 
     def _camera_direction(self, rng: np.random.Generator) -> np.ndarray:
         lowest, highest = self.config.view_elevation
-        turn, elevation = rng.uniform(0, 2 * np.pi), np.radians(rng.uniform(lowest, highest))
-        x, depth, height = (
-            np.cos(elevation) * np.cos(turn),
-            np.cos(elevation) * np.sin(turn),
-            np.sin(elevation),
-        )
+        turn = rng.uniform(0, 2 * np.pi)
+        elevation = np.radians(rng.uniform(lowest, highest))
+        x = np.cos(elevation) * np.cos(turn)
+        depth = np.cos(elevation) * np.sin(turn)
+        height = np.sin(elevation)
         return np.array([x, depth, height] if self.up == "z" else [x, height, depth])
 
     def _augment(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

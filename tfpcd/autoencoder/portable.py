@@ -19,7 +19,8 @@ def portable_functions(model: AutoEncoder, limits: Limits) -> dict[str, Any]:
 
     def encode(points: tf.Tensor) -> Tensors:
         if not model.normalise:
-            latent, shapes = tf.cast(model.encoder(points, training=False), tf.float32), tf.shape(points)[0]
+            latent = tf.cast(model.encoder(points, training=False), tf.float32)
+            shapes = tf.shape(points)[0]
             return {"latent": latent, "center": tf.zeros([shapes, 3]), "scale": tf.ones([shapes])}
         # Taking the first point off is exact for a shape far from the origin, where a sum is not.
         origin = points[:, :1, :3]

@@ -17,7 +17,8 @@ _LARGEST_SPRITE, _THUMBNAIL = 8192, 64
 
 def thumbnail(points: np.ndarray, up: str, count: int) -> np.ndarray:
     """A uint8 picture of one of `count` clouds, small enough for all to fit in one sprite."""
-    side, points = min(_THUMBNAIL, _LARGEST_SPRITE // _grid(count)), thinned(points, 1024)
+    side = min(_THUMBNAIL, _LARGEST_SPRITE // _grid(count))
+    points = thinned(points, 1024)
     return (255 * render(points, choose_view([points], up), side)).astype(np.uint8)
 
 
@@ -35,7 +36,8 @@ def write_projector(
     with atomic(folder / metadata) as draft:
         lines = ("\t".join(" ".join(cell.split()) for cell in row) + "\n" for row in rows)
         draft.write_text("".join(lines), encoding="utf-8", errors="replace")
-    grid, side = _grid(len(files)), len(thumbnails[0])
+    grid = _grid(len(files))
+    side = len(thumbnails[0])
     cells = np.full((grid * grid, side, side, 3), 255, np.uint8)
     cells[: len(files)] = thumbnails
     with atomic(folder / sprite) as draft:

@@ -62,7 +62,8 @@ def score_shapes(
 
     A shape that has several given inputs is scored from each, and counts that many times.
     """
-    rows, cases = [], [(index, number) for index in shapes for number in range(examples.input_count(index))]
+    rows = []
+    cases = [(index, number) for index in shapes for number in range(examples.input_count(index))]
     with progress_bar("Evaluating", len(cases)) as advance:
         for start in range(0, len(cases), _BATCH):
             inputs, targets, seeds = _held_out(examples, cases[start : start + _BATCH])

@@ -38,7 +38,8 @@ class TrainedAutoEncoder(Trained):
         self.run, self.network = run, network
         points = tf.TensorSpec([None, None, network.channels], tf.float64)
         latent = tf.TensorSpec([None, network.latent_size])
-        count, seeds = tf.TensorSpec([], tf.int32), tf.TensorSpec([None], tf.int32)
+        count = tf.TensorSpec([], tf.int32)
+        seeds = tf.TensorSpec([None], tf.int32)
         self._encode = tf.function(network.encode, [points], autograph=False)
         self._decode = tf.function(network.decode, [latent, count, seeds], autograph=False)
 

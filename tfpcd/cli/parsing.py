@@ -32,7 +32,8 @@ def parse(command: str, function: Callable[..., Any], words: Sequence[str]) -> t
     Parameters before the function's `*` are positional. If it takes `overrides`, it gets there every option
     that is not one of its own, such as `--train.epochs 1`.
     """
-    parameters, doc = inspect.signature(function).parameters, docstring_parser.parse(function.__doc__ or "")
+    parameters = inspect.signature(function).parameters
+    doc = docstring_parser.parse(function.__doc__ or "")
     helps = {entry.arg_name: (entry.description or "").replace("%", "%%") for entry in doc.params}
     parser = _Parser(prog=f"tfpcd {command}", description=doc.short_description, allow_abbrev=False)
     own = {"json", "help"}

@@ -75,7 +75,8 @@ def cache_folder() -> Path:
 
 def _check_options(dataset: Dataset, options: Options) -> None:
     for option in ("frame", "normals", "curvature") if options.curvature else ("frame", "normals"):
-        has, wanted = str(dataset.options[option]).lower(), str(getattr(options, option)).lower()
+        has = str(dataset.options[option]).lower()
+        wanted = str(getattr(options, option)).lower()
         if has != wanted:
             raise UserError(
                 f"{dataset.path} was prepared with --{option} {has}, but {wanted} is asked for. "

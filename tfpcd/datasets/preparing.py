@@ -155,11 +155,13 @@ def _sample(shape: Mesh | Cloud, options: Options, rng: np.random.Generator) -> 
     if isinstance(shape, Mesh):
         points, faces = sample_surface(shape, options.points_per_shape, rng)
         wanted = options.normals == "mesh" or options.curvature
-        normals, features = face_normals(shape, faces) if wanted else None, None
+        normals = face_normals(shape, faces) if wanted else None
+        features = None
     else:
         if len(shape) > options.points_per_shape:
             shape = shape.take(rng.choice(len(shape), options.points_per_shape, replace=False))
-        points, features = shape.points, shape.attributes.get(FEATURES)
+        points = shape.points
+        features = shape.attributes.get(FEATURES)
         normals = _given_normals(shape) if options.normals == "mesh" else None
     check_spread(points)
     return _Sample(points, normals, features)

@@ -29,7 +29,8 @@ def draw_lines(
         for number, (title, lines) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, number, title=title, xlabel=x_label, ylabel=y_label)
             for name, line in lines.items():
-                (x, y, half), place = np.array(sorted(line), float).T, names.index(name)
+                x, y, half = np.array(sorted(line), float).T
+                place = names.index(name)
                 look = {"color": f"C{place % 10}", "linestyle": ("-", "--", ":", "-.")[place // 10 % 4]}
                 [handles[name]] = axes.plot(x, y, marker="o" if len(x) < 20 else "", markersize=4, **look)
                 if bands:
@@ -57,7 +58,8 @@ def draw_overlays(
     path: PathLike, rows: Sequence[Mapping[str, np.ndarray]], faint: np.ndarray, up: str
 ) -> None:
     """Draws rows of titled `(N, 3)` clouds, each over the `faint` cloud and from the same view."""
-    view, columns = choose_view([faint], up), max(map(len, rows))
+    view = choose_view([faint], up)
+    columns = max(map(len, rows))
     with new_figure(path, 2.6 * columns, 2.8 * len(rows)) as figure:
         for i, row in enumerate(rows):
             for j, (title, points) in enumerate(row.items()):

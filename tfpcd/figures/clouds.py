@@ -53,7 +53,8 @@ def draw_clouds(
     columns = max(len(row) for row in rows)
     side = int(np.clip(1600 / max(columns, len(rows)), 240, 720))
     left, top, right = 36 if row_labels else 0, 36 if titles else 0, 120 if errors else 0
-    width, height = left + columns * side + right, top + len(rows) * side
+    width = left + columns * side + right
+    height = top + len(rows) * side
     with new_figure(path, width / _DPI, height / _DPI, _DPI, layout=None) as figure:
         for i, row in enumerate(cells):
             view = choose_view([points for points, _ in row], up)

@@ -32,7 +32,8 @@ class Defects(NamedTuple):
 
 def draw_defects(path: PathLike, parts: Sequence[Defects], up: str | None) -> None:
     """Draws each part from the corner that shows the most of its defects."""
-    scale, columns = ColourScale(-1, 1), min(len(parts), _COLUMNS)
+    scale = ColourScale(-1, 1)
+    columns = min(len(parts), _COLUMNS)
     rows = -(-len(parts) // columns)
     with new_figure(path, 4.8 * columns, 5.2 * rows + 0.7) as figure:
         grid = figure.subplots(rows, columns, squeeze=False).ravel()

@@ -28,7 +28,8 @@ def draw_inspection(
     path: PathLike, judged: Panel, reference: Panel, *, tolerance: float, unit: str | None, up: str | None
 ) -> None:
     """Draws both panels from one view, beside a histogram of the first one's errors."""
-    view, in_unit = choose_view([judged.points, reference.points], up), f" ({unit})" if unit else ""
+    view = choose_view([judged.points, reference.points], up)
+    in_unit = f" ({unit})" if unit else ""
     with new_figure(path, 16.5, 6.6) as figure:
         *pictures, chart = figure.subplots(1, 3, width_ratios=(1, 1, 0.85))
         captions = []

@@ -76,7 +76,8 @@ class _Clay:
         softness: float,
     ) -> None:
         """A cone with round ends. It is thinner along `side` by that vector's length."""
-        length, flatten = float(np.linalg.norm(end - start)), float(np.linalg.norm(side))
+        length = float(np.linalg.norm(end - start))
+        flatten = float(np.linalg.norm(side))
         heading = (end - start) / length
         across = np.cross(heading, side)
         across /= np.linalg.norm(across)
@@ -103,7 +104,8 @@ class _Clay:
 
 def random_body(rng: Rng) -> Mesh:
     """A closed body about 2 across, which may have few faces."""
-    clay, softness = _Clay(int(rng.integers(64, 104))), float(log_uniform(rng, 0.02, 0.3))
+    clay = _Clay(int(rng.integers(64, 104)))
+    softness = float(log_uniform(rng, 0.02, 0.3))
     joints = [np.zeros(3)]
     for _ in range(rng.integers(1, 5)):
         joints.append(np.clip(joints[rng.integers(len(joints))] + rng.normal(0, 0.22, 3), -0.55, 0.55))
@@ -127,14 +129,20 @@ def random_body(rng: Rng) -> Mesh:
 
 def _limb(clay: _Clay, start: np.ndarray, softness: float, rng: Rng) -> None:
     """Jointed bones that end bluntly, in a point, or in fingers."""
-    heading, radius, thinnest = direction(rng), float(log_uniform(rng, 0.05, 0.18)), 0.8 * clay.step
+    heading = direction(rng)
+    radius = float(log_uniform(rng, 0.05, 0.18))
+    thinnest = 0.8 * clay.step
     side = direction(rng) * rng.choice([1, 1, 1.4, 2.2])
     for _ in range(rng.integers(1, 4)):
-        end, tip = start + rng.uniform(0.15, 0.5) * heading, max(radius * rng.uniform(0.4, 1.15), thinnest)
+        end = start + rng.uniform(0.15, 0.5) * heading
+        tip = max(radius * rng.uniform(0.4, 1.15), thinnest)
         clay.bone(start, end, (radius, tip), side, min(softness, radius))
-        start, radius, heading = end, tip * rng.choice([1, 1, 1.3]).item(), heading + 0.7 * direction(rng)
+        start = end
+        radius = tip * rng.choice([1, 1, 1.3]).item()
+        heading = heading + 0.7 * direction(rng)
         heading /= np.linalg.norm(heading)
-    fan, fingers = np.cross(heading, direction(rng)), int(rng.choice([0, 0, 0, 1, 2, 3, 5]))
+    fan = np.cross(heading, direction(rng))
+    fingers = int(rng.choice([0, 0, 0, 1, 2, 3, 5]))
     for place in np.arange(fingers) - (fingers - 1) / 2:
         width = max(radius * rng.uniform(0.4, 0.7), thinnest)
         end = start + (heading + 0.5 * place * fan) * (radius + rng.uniform(0.04, 0.18))
@@ -146,7 +154,8 @@ def _details(clay: _Clay, count: int, rng: Rng) -> None:
     skin = clay.near(clay.step)[1]
     crowded = np.linalg.norm(skin - rng.choice(skin), axis=1) < rng.choice([0.35, 0.6, 9])
     for center in rng.choice(skin[crowded], count):
-        kind, softness = rng.random(), float(log_uniform(rng, 0.01, 0.08))
+        kind = rng.random()
+        softness = float(log_uniform(rng, 0.01, 0.08))
         if kind < 0.15:
             ends = rng.uniform(0.03, 0.07), 0.7 * clay.step
             clay.bone(

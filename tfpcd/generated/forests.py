@@ -23,13 +23,17 @@ def scan_forest(rng: Rng) -> Scan:
     spacing = float(log_uniform(rng, *(_SPARSE_SPACINGS if rng.random() < 0.15 else _USUAL_SPACINGS)))
     count = int(log_uniform(rng, 1500, 20_000))
     ground = scenes.landscape(0.7 * spacing * count**0.5, rng).ground
-    radius, tallest = float(log_uniform(rng, 0.7, 5)), float(log_uniform(rng, max(2.5, 4 * spacing), 40))
+    radius = float(log_uniform(rng, 0.7, 5))
+    tallest = float(log_uniform(rng, max(2.5, 4 * spacing), 40))
     trees = min(int(rng.uniform(0.1, 0.5) * surface_area(ground) / radius**2) + 1, _MOST_TREES)
     radius = max(radius, (0.1 * surface_area(ground) / trees) ** 0.5)
     stems = sample_surface(ground, trees, rng)[0][:, :2]
     radii, heights = radius * rng.uniform(0.5, 1.5, trees), tallest * rng.uniform(0.3, 1, trees)
-    pointedness, depth, shrubs = rng.uniform(1, 3), rng.uniform(0.1, 1), float(log_uniform(rng, 0.1, 1.5))
-    ground_share, shrub_share = rng.choice([0, 0, rng.uniform(0.05, 0.5)]), rng.uniform(0, 0.6)
+    pointedness = rng.uniform(1, 3)
+    depth = rng.uniform(0.1, 1)
+    shrubs = float(log_uniform(rng, 0.1, 1.5))
+    ground_share = rng.choice([0, 0, rng.uniform(0.05, 0.5)])
+    shrub_share = rng.uniform(0, 0.6)
 
     def returns(wanted: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Points, the ground's face below each, and which lie on it."""
@@ -60,11 +64,10 @@ def scan_forest(rng: Rng) -> Scan:
 def scan_tree(rng: Rng) -> Scan:
     """From close by: clusters of leaves, often around branches that were measured as surfaces."""
     clusters = int(log_uniform(rng, 1, 60))
-    centres, radii = (
-        rng.normal(size=(clusters, 3)),
-        log_uniform(rng, 0.5, 1.5, 3) * rng.uniform(0.3, 3) / clusters**0.3,
-    )
-    has_outline, inward = rng.random() < 0.6, rng.uniform(0.2, 0.4)
+    centres = rng.normal(size=(clusters, 3))
+    radii = log_uniform(rng, 0.5, 1.5, 3) * rng.uniform(0.3, 3) / clusters**0.3
+    has_outline = rng.random() < 0.6
+    inward = rng.uniform(0.2, 0.4)
 
     def leaves(wanted: int) -> np.ndarray:
         offsets = rng.normal(size=(wanted, 3))
@@ -79,10 +82,8 @@ def scan_tree(rng: Rng) -> Scan:
     def truth(wanted: int) -> Truth:
         return Truth(leaves(wanted), np.full(wanted, len(points) * spacing**2 / wanted))
 
-    points, wood = (
-        leaves(int(log_uniform(rng, 500, 15_000))),
-        join([branch() for _ in range(rng.integers(1, 6))]),
-    )
+    points = leaves(int(log_uniform(rng, 500, 15_000)))
+    wood = join([branch() for _ in range(rng.integers(1, 6))])
     spacing = np.median(nearest(points, points[:200], 4)[0][:, -1])
     crown = Scan(points, points, np.zeros_like(points), np.full(len(points), Kind.LOOSE), wood, truth)
     if rng.random() < 0.5:

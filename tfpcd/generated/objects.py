@@ -16,7 +16,8 @@ def generate_shape(kind: str, rng: Generator) -> Mesh:
 
 def _legs(rng: Generator, x: float, z: float, height: float) -> list[Mesh]:
     """Four legs, two side panels or a pedestal, under a top that reaches to ±x and ±z."""
-    style, thickness = rng.random(), rng.uniform(0.05, 0.11)
+    style = rng.random()
+    thickness = rng.uniform(0.05, 0.11)
     if style < 0.2:
         foot = rng.uniform(0.6, 0.95) * min(x, z)
         return [lathe([0, foot, foot, thickness, thickness], [0, 0, 0.02, rng.uniform(0.04, 0.2), height])]

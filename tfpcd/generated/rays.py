@@ -36,7 +36,8 @@ def cast_rays(mesh: Mesh, origin: np.ndarray, directions: np.ndarray) -> Hits:
     A face counts only if it lies wholly in front of the origin.
     """
     axes = view_axes(directions.mean(0))
-    rays, vertices = axes @ directions.T, axes @ (mesh.vertices - origin).T
+    rays = axes @ directions.T
+    vertices = axes @ (mesh.vertices - origin).T
     faces = np.flatnonzero((vertices[2] > _NEAREST_DEPTH)[mesh.faces].all(1))
     corners = vertices[:, mesh.faces[faces].T]
     pixels, outlines = rays[:2] / rays[2], corners[:2] / corners[2]
@@ -53,7 +54,8 @@ def cast_rays(mesh: Mesh, origin: np.ndarray, directions: np.ndarray) -> Hits:
     ray, face, u, v = ray[inside], face[inside], u[inside], v[inside]
     nearness = (np.stack([1 - u - v, u, v]) / corners[2][:, face]).sum(0)
 
-    nearest, seen = np.zeros(len(directions)), np.zeros(len(directions), int)
+    nearest = np.zeros(len(directions))
+    seen = np.zeros(len(directions), int)
     np.maximum.at(nearest, ray, nearness)
     in_front = nearness == nearest[ray]
     seen[ray[in_front]] = faces[face[in_front]]
@@ -64,7 +66,8 @@ def cast_rays(mesh: Mesh, origin: np.ndarray, directions: np.ndarray) -> Hits:
 def _candidates(pixels: np.ndarray, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of a `(2, R)` pixel and a `(2, F)` box that share a cell of a grid."""
     size = int(pixels.shape[1] ** 0.5) + 1
-    start, extent = pixels.min(1, keepdims=True), np.ptp(pixels, axis=1, keepdims=True) + 1e-12
+    start = pixels.min(1, keepdims=True)
+    extent = np.ptp(pixels, axis=1, keepdims=True) + 1e-12
 
     def cell(places: np.ndarray) -> np.ndarray:
         return ((places - start) / extent * size).clip(0, size - 1).astype(int)

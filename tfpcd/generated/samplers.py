@@ -87,7 +87,9 @@ def measured_scan(mesh: Mesh, points: np.ndarray, rng: Rng) -> Scan:
 
 def scan_all_round(mesh: Mesh, rng: Rng) -> Scan:
     """A whole surface, with no noise or up to four spacings of it, which may vary from place to place."""
-    none, mild, heavy = 0.0, rng.uniform(0.02, 0.5), float(log_uniform(rng, 0.4, 4))
+    none = 0.0
+    mild = rng.uniform(0.02, 0.5)
+    heavy = float(log_uniform(rng, 0.4, 4))
     noise = rng.choice([none, mild, heavy], p=[0.5, 0.25, 0.25])
     readable = log_uniform(rng, 300, 1000) if rng.random() < 0.04 else 950 * 12 ** rng.random() ** 1.4
     count = int(min(readable * max(noise / _MILD_NOISE, 1) ** 2, _MOST_POINTS))
@@ -123,7 +125,8 @@ def scan_sparsely(rng: Rng) -> Scan:
     thing = [as_mesh(Manifold.sphere(0.5, 48)), as_mesh(Manifold.cube()), plate][
         rng.choice(3, p=[0.5, 0.2, 0.3])
     ]
-    mesh, count = Mesh(thing.vertices * size, thing.faces), int(log_uniform(rng, 32, 800))
+    mesh = Mesh(thing.vertices * size, thing.faces)
+    count = int(log_uniform(rng, 32, 800))
     spacing = (surface_area(mesh) / count) ** 0.5
     scan = clean_scan(mesh, *_pattern(mesh, count, spacing, rng), rng)
     noise = rng.choice([0, 0, rng.uniform(0, 0.4)]) * spacing
@@ -132,8 +135,10 @@ def scan_sparsely(rng: Rng) -> Scan:
 
 def scan_relief(rng: Rng) -> Scan:
     """A plate with ripples or bumps that are 5 to 20 spacings long, scanned without noise."""
-    side, terms = rng.uniform(30, 70), int(rng.choice([1, 1, 2, 6]))
-    turns, lengths = rng.uniform(0, 2 * np.pi, terms), log_uniform(rng, 5, 20, terms)
+    side = rng.uniform(30, 70)
+    terms = int(rng.choice([1, 1, 2, 6]))
+    turns = rng.uniform(0, 2 * np.pi, terms)
+    lengths = log_uniform(rng, 5, 20, terms)
     frequencies = 2 * np.pi / lengths * np.stack([np.cos(turns), np.sin(turns)])
     amplitudes = rng.uniform(0.03, 0.2) * lengths / terms**0.5
     axis = np.arange(0, side, 0.5)
@@ -148,7 +153,9 @@ def scan_relief(rng: Rng) -> Scan:
 
 def scan_profiles(rng: Rng) -> Scan:
     """Seven or more parallel lines across a rolling plate, which lie up to 25 spacings apart."""
-    gap, lines, length = float(log_uniform(rng, 3, 25)), int(log_uniform(rng, 7, 40)), rng.uniform(60, 300)
+    gap = float(log_uniform(rng, 3, 25))
+    lines = int(log_uniform(rng, 7, 40))
+    length = rng.uniform(60, 300)
     frequencies = rng.normal(size=(2, 3)) / (gap * log_uniform(rng, 2, 12))
     amplitudes = rng.choice([0, 1, 1]) * rng.uniform(0, 0.2, 3) / np.linalg.norm(frequencies, axis=0)
 

@@ -44,15 +44,18 @@ def landscape(size: float, rng: Rng) -> Scene:
 
 def street(rng: Rng) -> Scene:
     """What lies ahead of the origin along x, for 90 m: a road with kerbs, houses, cars, poles and plants."""
-    hills, kerb = _terrain(100, float(rng.choice([0.002, 0.01, 0.03])), rng), rng.uniform(0, 0.25)
-    across, width = rng.normal(size=2), rng.uniform(3, 12)
+    hills = _terrain(100, float(rng.choice([0.002, 0.01, 0.03])), rng)
+    kerb = rng.uniform(0, 0.25)
+    across = rng.normal(size=2)
+    width = rng.uniform(3, 12)
 
     def height(places: np.ndarray) -> np.ndarray:
         return hills(places) - hills(np.zeros(2)) + kerb * (np.abs(places @ across) > width)
 
     def places(most: int, nearest: float) -> np.ndarray:
         count = int(rng.integers(most + 1))
-        distance, angle = log_uniform(rng, nearest, 70, count), rng.uniform(-0.7, 0.7, count)
+        distance = log_uniform(rng, nearest, 70, count)
+        angle = rng.uniform(-0.7, 0.7, count)
         return _standing(distance[:, None] * np.stack([np.cos(angle), np.sin(angle)], 1), height)
 
     solids, leaves = [_NOTHING], [_NOTHING]
@@ -68,10 +71,8 @@ def street(rng: Rng) -> Scene:
 
 def table_top(thing: Mesh, rng: Rng) -> Scene:
     """A `thing` about 2 across and a few parts on a table, which may stand against a wall."""
-    axis, solids = (
-        np.linspace(-3, 3, 12),
-        [Mesh(thing.vertices - [0, 0, thing.vertices[:, 2].min()], thing.faces)],
-    )
+    axis = np.linspace(-3, 3, 12)
+    solids = [Mesh(thing.vertices - [0, 0, thing.vertices[:, 2].min()], thing.faces)]
     for _ in range(rng.integers(4)):
         part = machined_part(rng)
         solids.append(Mesh(0.6 * part.vertices + [*rng.uniform(-2, 2, 2), 0.2], part.faces))
@@ -86,7 +87,8 @@ def wire_paths(length: float, gap: float, rng: Rng) -> np.ndarray:
     if rng.random() < 0.5:
         path = np.stack([along, 0 * along, rng.uniform(0, 0.3) * along**2 / length], 1)
     else:
-        radius, pitch = length / rng.uniform(1, 2 * np.pi), rng.choice([0, rng.uniform(0, 0.5)])
+        radius = length / rng.uniform(1, 2 * np.pi)
+        pitch = rng.choice([0, rng.uniform(0, 0.5)])
         path = np.stack([radius * np.sin(along / radius), pitch * along, radius * np.cos(along / radius)], 1)
     beside = np.arange(rng.choice([1, 1, 2, 3, 3, 4]))[:, None] * [0, gap, 0]
     return path + (beside + rng.choice([0, 0.3]) * gap * rng.normal(size=beside.shape))[:, None]
@@ -99,7 +101,9 @@ def wire_mesh(paths: np.ndarray) -> Mesh:
 
 def _terrain(size: float, slope: float, rng: Rng) -> Height:
     """Hills of several sizes, sometimes with a bank."""
-    seed, roughness, bank = rng.integers(2**31), rng.uniform(0.5, 1.2), rng.choice([0, 0, 0.3])
+    seed = rng.integers(2**31)
+    roughness = rng.uniform(0.5, 1.2)
+    bank = rng.choice([0, 0, 0.3])
 
     def height(places: np.ndarray) -> np.ndarray:
         same = np.random.default_rng(seed)
@@ -118,7 +122,8 @@ def _standing(places: np.ndarray, height: Height) -> np.ndarray:
 def ground(xs: np.ndarray, ys: np.ndarray, height: Height) -> Mesh:
     """The surface at that `height` over a grid."""
     places = np.stack(np.meshgrid(xs, ys, indexing="ij"), -1).reshape(-1, 2)
-    corner, row = np.arange(len(places)).reshape(len(xs), -1)[:-1, :-1].reshape(-1, 1), len(ys)
+    corner = np.arange(len(places)).reshape(len(xs), -1)[:-1, :-1].reshape(-1, 1)
+    row = len(ys)
     return Mesh(_standing(places, height), np.concatenate([corner + [0, row, 1], corner + [1, row, row + 1]]))
 
 
@@ -129,7 +134,8 @@ def _placed(solid: Manifold, place: np.ndarray, rng: Rng) -> Mesh:
 def _house(rng: Rng) -> Manifold:
     """Walls with recessed windows under a flat, gabled or hipped roof, and sometimes a chimney."""
     x, y, eaves = rng.uniform([2, 2, 2.5], [8, 5, 9])
-    ridge, hip = eaves + rng.choice([0, 0.5, 1]) * y, rng.choice([1, 0.5]) * x
+    ridge = eaves + rng.choice([0, 0.5, 1]) * y
+    hip = rng.choice([1, 0.5]) * x
     corners = [(a, b, z) for a in (-x, x) for b in (-y, y) for z in (-3, eaves)]
     house = Manifold.hull_points(np.array([*corners, (-hip, 0, ridge), (hip, 0, ridge)]))
     if rng.random() < 0.5:
@@ -154,7 +160,8 @@ def _vehicle(rng: Rng) -> Manifold:
 
 def _pole(rng: Rng) -> Manifold:
     """A post, which may carry a sign or a rail."""
-    height, radius = rng.uniform(1, 7), float(log_uniform(rng, 0.03, 0.3))
+    height = rng.uniform(1, 7)
+    radius = float(log_uniform(rng, 0.03, 0.3))
     board = Manifold.cube((0.05, log_uniform(rng, 0.4, 8), log_uniform(rng, 0.1, 1)), center=True)
     pole = Manifold.cylinder(height, radius, radius, 10)
     return pole + board.translate((0, 0, 0.8 * height)) if rng.random() < 0.5 else pole

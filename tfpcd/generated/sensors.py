@@ -69,14 +69,17 @@ def _along_rays(scan: Scan, origin: np.ndarray, errors: np.ndarray) -> Scan:
 
 def spinning_lidar(rng: Rng, degrees: float | None = None) -> Scan:
     """A sector of a frame in a street. As in real sensors, the lasers may sit above the origin."""
-    scene, height = scenes.street(rng), rng.uniform(0.8, 2.3)
+    scene = scenes.street(rng)
+    height = rng.uniform(0.8, 2.3)
     scene = Scene(*(Mesh(part.vertices - [0, 0, height], part.faces) for part in scene))
-    rings, step = int(rng.choice([16, 16, 24, 32, 32, 64])), np.radians(log_uniform(rng, 0.12, 0.4))
+    rings = int(rng.choice([16, 16, 24, 32, 32, 64]))
+    step = np.radians(log_uniform(rng, 0.12, 0.4))
     low, high = np.radians([rng.uniform(-30, -14), rng.uniform(2, 14)])
     width = np.radians(degrees) if degrees else min(step * rng.uniform(1300, 2600) / rings, 1.4)
 
     def aim(places: np.ndarray) -> np.ndarray:
-        azimuth, elevation = (places[:, 0] - 0.5) * width, low + places[:, 1] * (high - low)
+        azimuth = (places[:, 0] - 0.5) * width
+        elevation = low + places[:, 1] * (high - low)
         level = np.cos(elevation)
         return np.stack([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)], 1)
 
@@ -93,9 +96,11 @@ def spinning_lidar(rng: Rng, degrees: float | None = None) -> Scan:
 
 def aerial_lidar(rng: Rng) -> Scan:
     """A tile from 500 m up: all first returns, or one class of them, and sometimes power lines."""
-    spacing, count = float(log_uniform(rng, 0.2, 2)), rng.uniform(1500, 5000)
+    spacing = float(log_uniform(rng, 0.2, 2))
+    count = rng.uniform(1500, 5000)
     size = spacing * count**0.5
-    scene, origin = scenes.landscape(size, rng), np.array([*rng.normal(0, 70, 2), 500])
+    scene = scenes.landscape(size, rng)
+    origin = np.array([*rng.normal(0, 70, 2), 500])
     if rng.random() < 0.3:
         pattern = rng.random((int(count), 2))
     else:
@@ -120,9 +125,11 @@ def depth_camera(thing: Mesh, rng: Rng) -> Scan:
     # A camera that matches windows of pixels blurs its errors, and its disparities come in steps.
     matches_windows = rng.random() < 0.65
     if matches_windows:
-        noise, blur = float(log_uniform(rng, 0.25, 2)), rng.uniform(0.7, 3)
+        noise = float(log_uniform(rng, 0.25, 2))
+        blur = rng.uniform(0.7, 3)
     else:
-        noise, blur = float(log_uniform(rng, 0.05, 2.5)), rng.choice([0, 0, 0.7])
+        noise = float(log_uniform(rng, 0.05, 2.5))
+        blur = rng.choice([0, 0, 0.7])
     coherence = 1 + 3 * blur**2
     raster = _raster(min(2000 * max(3 * noise**2 * coherence, 1), 40_000), 1)
     origin = (direction(rng) * [1, 0.5, 0] + [0, -0.7, rng.uniform(0.3, 1.5)]) * rng.uniform(5, 8)
@@ -133,10 +140,8 @@ def depth_camera(thing: Mesh, rng: Rng) -> Scan:
 
     field = gaussian_filter(rng.normal(size=raster.shape[:2]), blur).ravel()
     ranges = np.linalg.norm(scan.clean - origin, axis=1)
-    depth, error = (
-        (scan.clean - origin) @ aim(np.full((1, 2), 0.5))[0],
-        noise * width / len(raster) / distance,
-    )
+    depth = (scan.clean - origin) @ aim(np.full((1, 2), 0.5))[0]
+    error = noise * width / len(raster) / distance
     disparity = 1 / depth + error * field[rays] / field.std()
     if matches_windows or rng.random() < 0.3:
         step = error * rng.uniform(1, 4)
@@ -148,13 +153,13 @@ def line_scanner(thing: Mesh, rng: Rng) -> Scan:
     """One view in lines up to 25 spacings apart, of an object or of hills."""
     aspect = float(log_uniform(rng, 1, 25))
     if rng.random() < 0.5:
-        scene, origin, width = Scene(thing), 6 * direction(rng), rng.uniform(0.2, 0.35)
+        scene = Scene(thing)
+        origin = 6 * direction(rng)
+        width = rng.uniform(0.2, 0.35)
     else:
-        scene, origin, width = (
-            Scene(scenes.landscape(2, rng).ground),
-            6 * direction(rng) * 0.4 + [0, 0, 6],
-            0.3,
-        )
+        scene = Scene(scenes.landscape(2, rng).ground)
+        origin = 6 * direction(rng) * 0.4 + [0, 0, 6]
+        width = 0.3
     pattern = _raster(aspect * log_uniform(rng, 6, 40) ** 2 + 1500 / aspect, aspect)
     scan, _ = _look(scene, origin, _pinhole(-origin, width), pattern.reshape(-1, 2), rng)
     noise = rng.choice([0, 1]) * log_uniform(rng, 0.03, 1.2) * 6 * width / pattern.shape[1]
@@ -163,7 +168,8 @@ def line_scanner(thing: Mesh, rng: Rng) -> Scan:
 
 def overlapping_views(thing: Mesh, rng: Rng) -> Scan:
     """Range scans of one object from several sides, which are not quite in register."""
-    noise, views = float(log_uniform(rng, 0.03, 2)), []
+    noise = float(log_uniform(rng, 0.03, 2))
+    views = []
     pattern = _raster(min(4500 * max(5 * noise**2, 1), 25_000), 1)
     spacing = 2.4 / len(pattern)
     for _ in range(rng.integers(2, 7)):
@@ -175,7 +181,8 @@ def overlapping_views(thing: Mesh, rng: Rng) -> Scan:
 
     def truth(count: int) -> Truth:
         """Where views overlap their areas would count twice, so the density of the points gives them."""
-        points, neighbours = scan.truth(count).points, 8
+        points = scan.truth(count).points
+        neighbours = 8
         return Truth(points, np.pi * nearest(points, points, neighbours + 1)[0][:, -1] ** 2 / neighbours)
 
     whole = replace(scan, truth=truth, in_lines=False)

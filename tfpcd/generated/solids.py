@@ -41,10 +41,8 @@ def _primitive(rng: Rng, size: np.ndarray) -> Manifold:
             return Manifold.sphere(0.5, max(segments, 16)).scale(size)
         case 6:
             corners = 2 * int(rng.integers(2, 8))
-            angles, radii = (
-                np.arange(corners) * 2 * np.pi / corners,
-                np.resize(rng.uniform(0.25, 0.6, 2), corners),
-            )
+            angles = np.arange(corners) * 2 * np.pi / corners
+            radii = np.resize(rng.uniform(0.25, 0.6, 2), corners)
             outline = CrossSection([np.stack([radii * np.cos(angles), radii * np.sin(angles)], 1)])
             outline = outline.offset(rng.choice([0, 0.1]))
             solid = Manifold.extrude(outline, 1, 16, rng.choice([0, 0, 60]), (rng.choice([1, 0.4]),) * 2)
@@ -66,7 +64,8 @@ def as_mesh(solid: Manifold) -> Mesh:
 
 def machined_part(rng: Rng) -> Mesh:
     """Sharp primitives joined and cut, sometimes bent."""
-    askew, solid = rng.choice([0, 0.3, 1]), _primitive(rng, rng.uniform(0.5, 1.4, 3))
+    askew = rng.choice([0, 0.3, 1])
+    solid = _primitive(rng, rng.uniform(0.5, 1.4, 3))
     for _ in range(rng.integers(0, 7)):
         other = _placed(rng, _primitive(rng, log_uniform(rng, 0.2, 1.6, 3)), 0.45, askew)
         changed = solid + other if rng.random() < 0.6 else solid - other
@@ -84,7 +83,8 @@ def _frame(rng: Rng) -> Mesh:
     """Thin walls and rods."""
     askew, solid = rng.choice([0, 0.5]), Manifold()
     for _ in range(rng.integers(3, 10)):
-        thin, size = log_uniform(rng, 0.015, 0.16), rng.uniform(0.5, 1.6, 3)
+        thin = log_uniform(rng, 0.015, 0.16)
+        size = rng.uniform(0.5, 1.6, 3)
         if rng.random() < 0.45:
             piece = Manifold.cube((size[0], size[1] * 0.7, thin), center=True)
         else:
@@ -95,7 +95,8 @@ def _frame(rng: Rng) -> Mesh:
 
 def _shell(rng: Rng) -> Mesh:
     """A hollow primitive that is cut open, such as a bowl, a pipe or a housing."""
-    size, wall = rng.uniform(0.6, 1.6, 3), log_uniform(rng, 0.02, 0.14)
+    size = rng.uniform(0.6, 1.6, 3)
+    wall = log_uniform(rng, 0.02, 0.14)
     outside = _primitive(rng, size)
     hollow = outside - outside.scale(1 - 2 * wall / size)
     return as_mesh(hollow.trim_by_plane(direction(rng), -rng.uniform(0.02, 0.25)))

@@ -46,7 +46,8 @@ class MeshIndex:
         # Map coordinates keep their digits when they are measured from a point of the mesh.
         self._origin = mesh.vertices[mesh.faces[0, 0]]
         corners = np.ascontiguousarray((mesh.vertices[mesh.faces] - self._origin).transpose(1, 2, 0))
-        self._triangles, self._boxes = Triangles(corners), _BoxTree(corners.min(0), corners.max(0))
+        self._triangles = Triangles(corners)
+        self._boxes = _BoxTree(corners.min(0), corners.max(0))
         self._landmarks = Tree(np.concatenate([corners.mean(0).T, samples - self._origin]))
         self._landmark_faces = np.concatenate([np.arange(len(mesh.faces)), sampled_faces])
 

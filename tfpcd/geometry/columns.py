@@ -32,7 +32,8 @@ class GrowingColumns:
             self._columns = {
                 name: np.empty((self._room, *part.shape[1:]), part.dtype) for name, part in piece.items()
             }
-        start, self._length = self._length, self._length + len(next(iter(piece.values())))
+        start = self._length
+        self._length = self._length + len(next(iter(piece.values())))
         if self._length > self._room:
             self._resize(int(_GROWTH * self._length))
         for name, column in self._columns.items():

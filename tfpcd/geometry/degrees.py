@@ -38,7 +38,8 @@ def is_plainly_degrees(points: np.ndarray) -> bool:
     if len(points) < _MIN_POINTS or not in_range_of_degrees(points):
         return False
     low, middle, high = np.quantile(points, [0.01, 0.5, 0.99], axis=0)
-    width, height = (high - low)[:2].max(), (high - low)[2]
+    width = (high - low)[:2].max()
+    height = (high - low)[2]
     is_tall_speck = 0 < width < min(_MAX_WIDTH_DEGREES, height / _MIN_HEIGHT_TO_WIDTH)
     if not is_tall_speck or np.hypot(*middle[:2]) < _MIN_DEGREES_FROM_ORIGIN:
         return False

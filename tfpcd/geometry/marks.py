@@ -23,7 +23,9 @@ def shape_mark(shape: Mesh | Cloud) -> np.ndarray:
         heights = _DIRECTIONS @ shape.points.T
         heights -= heights.mean(1, keepdims=True)
         squares = heights * heights
-        second, third, fourth = squares.mean(1), (squares * heights).mean(1), (squares * squares).mean(1)
+        second = squares.mean(1)
+        third = (squares * heights).mean(1)
+        fourth = (squares * squares).mean(1)
     size = np.sqrt(second.sum())
     return np.concatenate([second / size**2, third / size**3, fourth / size**4])
 

@@ -107,7 +107,8 @@ def _geographic(points: np.ndarray, degrees_per_unit: float, metres_per_height: 
 
 def _geocentric(points: np.ndarray, unit: str) -> MetricFrame:
     x, y, z = origin = np.median(points, axis=0)
-    longitude, latitude = np.arctan2(y, x), np.arctan2(z, (1 - _ECCENTRICITY_SQUARED) * np.hypot(x, y))
+    longitude = np.arctan2(y, x)
+    latitude = np.arctan2(z, (1 - _ECCENTRICITY_SQUARED) * np.hypot(x, y))
     east = np.array([-np.sin(longitude), np.cos(longitude), 0])
     up = np.append(np.cos(latitude) * np.array([np.cos(longitude), np.sin(longitude)]), np.sin(latitude))
     return MetricFrame(unit, origin, rotation=np.stack([east, np.cross(up, east), up]))

@@ -52,8 +52,10 @@ def nearest_one(reference: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray,
     """`nearest` for `k = 1`, as `(Q,)` arrays. It sorts both clouds in space, which pays for large ones."""
     rows, order = spatial_order(reference), spatial_order(queries)
     found_distances, found = nearest(reference.take(rows, 0), queries.take(order, 0))
-    distances, indices = np.empty(len(queries)), np.empty(len(queries), np.int64)
-    distances[order], indices[order] = found_distances[:, 0], rows.take(found[:, 0])
+    distances = np.empty(len(queries))
+    indices = np.empty(len(queries), np.int64)
+    distances[order] = found_distances[:, 0]
+    indices[order] = rows.take(found[:, 0])
     return distances, indices
 
 

@@ -23,7 +23,8 @@ def signed_distances(points: np.ndarray, mesh: Mesh) -> np.ndarray:
     mesh = _welded(mesh)
     # Map coordinates would leave too few digits to tell whether a point lies on an edge.
     origin = mesh.vertices[mesh.faces[0, 0]] if len(mesh.faces) else 0
-    mesh, points = Mesh(mesh.vertices - origin, mesh.faces), points - origin
+    mesh = Mesh(mesh.vertices - origin, mesh.faces)
+    points = points - origin
     closest, faces = closest_on_mesh(mesh, points)
     offsets = points - closest
     distances = np.linalg.norm(offsets, axis=1)
@@ -56,7 +57,8 @@ def _wound_outward(mesh: Mesh) -> Mesh:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    count, areas = len(mesh.faces), _area_vectors(mesh)
+    count = len(mesh.faces)
+    areas = _area_vectors(mesh)
     edges, rises = (array.ravel() for array in _edges(mesh))
     uses = np.bincount(edges)
     by_edge = np.argsort(edges)
@@ -87,7 +89,8 @@ def _pseudonormals(mesh: Mesh, points: np.ndarray, faces: np.ndarray) -> np.ndar
     sizes = np.linalg.norm(areas, axis=1, keepdims=True)
     face_normals = areas / np.where(sizes > 0, sizes, 1)
     corners = mesh.vertices[mesh.faces]
-    to_next, to_previous = np.roll(corners, -1, axis=1) - corners, np.roll(corners, 1, axis=1) - corners
+    to_next = np.roll(corners, -1, axis=1) - corners
+    to_previous = np.roll(corners, 1, axis=1) - corners
     angles = np.arctan2(2 * sizes, np.vecdot(to_next, to_previous))
     edges = _edges(mesh)[0]
     vertex_normals = _sums(mesh.faces, angles[..., None] * face_normals[:, None])
@@ -99,7 +102,8 @@ def _pseudonormals(mesh: Mesh, points: np.ndarray, faces: np.ndarray) -> np.ndar
     twice_areas = np.einsum("ncd,nd->nc", inward[faces], points) - on_opposite_edge[faces]
     on_edge = twice_areas <= 2 * _ON_EDGE * sizes[faces]
 
-    normals, edges_touched = face_normals[faces], on_edge.sum(1)
+    normals = face_normals[faces]
+    edges_touched = on_edge.sum(1)
     rows = np.flatnonzero(edges_touched == 1)
     normals[rows] = edge_normals[edges[faces[rows], on_edge[rows].argmax(1)]]
     rows = np.flatnonzero(edges_touched > 1)

@@ -40,7 +40,8 @@ class Triangles:
         height = self._height.take(faces)
 
         # The half has its corners at (0, 0), (width, 0) and (0, height).
-        x, above_base = np.abs(signed_x), np.maximum(y, 0)
+        x = np.abs(signed_x)
+        above_base = np.maximum(y, 0)
         under_slope = x * height + above_base * width < width * height
         climbed = ((width - x) * width + y * height) / (width * width + height * height + _TINY)
         climbed = climbed.clip(0, 1)

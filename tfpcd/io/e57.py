@@ -66,7 +66,8 @@ def _fields(image: Any, node: Any) -> Columns:
     known = {prototype.get(index).elementName() for index in range(prototype.childCount())}
     names = [*axes, *(name for name in (state, *_CHANNELS, *_NORMALS, *_OTHERS) if name in known)]
     size = min(node["points"].childCount(), _CHUNK_POINTS)
-    arrays, buffers = {name: np.empty(size) for name in names}, libe57.VectorSourceDestBuffer()
+    arrays = {name: np.empty(size) for name in names}
+    buffers = libe57.VectorSourceDestBuffer()
     for name, array in arrays.items():
         buffers.append(libe57.SourceDestBuffer(image, name, array, size, True, True))
     pieces: dict[str, list[np.ndarray]] = {name: [] for name in names if name != state}
@@ -97,7 +98,8 @@ def _scan(node: Any, fields: Columns) -> Scan:
 
     columns: Columns = {}
     if "intensity" in fields:
-        values, limits = fields["intensity"], _limits(node, "intensityLimits", "intensity", fields)
+        values = fields["intensity"]
+        limits = _limits(node, "intensityLimits", "intensity", fields)
         is_fraction = 0 <= limits.low <= limits.high <= 1
         columns["intensity"] = (values if is_fraction else limits.fractions(values)).astype(np.float32)
     if all(name in fields for name in _CHANNELS):

@@ -22,7 +22,8 @@ def read(path: Path) -> Contents:
     check_counts(path)
     try:
         with laspy.open(path) as reader:
-            header, array = reader.header, _read_points(reader, path)
+            header = reader.header
+            array = _read_points(reader, path)
     except (OSError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in lazrs is not an `Exception`.
@@ -48,7 +49,8 @@ def read(path: Path) -> Contents:
 
 def _read_points(reader: laspy.LasReader, path: Path) -> np.ndarray:
     header = reader.header
-    dtype, count = header.point_format.dtype(), header.point_count
+    dtype = header.point_format.dtype()
+    count = header.point_count
     if not header.are_points_compressed:
         with path.open("rb") as file:
             file.seek(header.offset_to_point_data)

@@ -46,7 +46,9 @@ def chunk_points(header: laspy.LasHeader) -> int:
 
 def check_chunks(header: laspy.LasHeader, path: Path) -> None:
     """lazrs allocates what a LAZ file's chunk sizes promise, and aborts the process if it cannot."""
-    size, start, form = path.stat().st_size, header.offset_to_point_data + 8, header.point_format
+    size = path.stat().st_size
+    start = header.offset_to_point_data + 8
+    form = header.point_format
     with path.open("rb") as file:
         file.seek(start - 8)
         table = int.from_bytes(file.read(8), "little", signed=True)
@@ -58,7 +60,8 @@ def check_chunks(header: laspy.LasHeader, path: Path) -> None:
         file.seek(start - 8)
         compression = lazrs.LazVlr(header.vlrs.get("LasZipVlr")[0].record_data)
         layers = struct.Struct(f"<{_LAYERS[form.id] + form.num_extra_bytes if form.id in _LAYERS else 0}I")
-        chunks, counted = lazrs.read_chunk_table(file, compression), 0
+        chunks = lazrs.read_chunk_table(file, compression)
+        counted = 0
         for points, length in chunks:
             # A chunk starts with its first point. One in layers goes on with its count and their sizes.
             file.seek(start + form.size)
@@ -85,7 +88,8 @@ def _has_more(file: BinaryIO, header: laspy.LasHeader, chunks: list[tuple[int, i
     if count <= 0:
         return True
     file.seek(end - length)
-    shortened, points = file.read(length - _SPARE_BYTES), bytearray(count * header.point_format.size)
+    shortened = file.read(length - _SPARE_BYTES)
+    points = bytearray(count * header.point_format.size)
     try:
         vlr = header.vlrs.get("LasZipVlr")[0].record_data
         lazrs.decompress_points_with_chunk_table(shortened, vlr, points, [(count, len(shortened))])

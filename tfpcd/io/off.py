@@ -17,7 +17,9 @@ def read(path: Path) -> Contents:
     data = re.sub(rb"#[^\r\n]*", b"", path.read_bytes().removeprefix(codecs.BOM_UTF8))
     if not (header := _HEADER.match(data)):
         raise ValueError("it does not start with OFF and the counts of vertices and faces")
-    form, num_vertices, num_faces = (header[1] or b"").upper(), int(header[2]), int(header[3])
+    form = (header[1] or b"").upper()
+    num_vertices = int(header[2])
+    num_faces = int(header[3])
     lines = list(filter(bytes.strip, data[header.end() :].splitlines()))
     if len(lines) < num_vertices:
         raise cut_off(num_vertices, len(lines), "vertices")
@@ -25,7 +27,8 @@ def read(path: Path) -> Contents:
         raise cut_off(num_faces, len(lines) - num_vertices, "faces")
 
     rows = parse_vertices(lines[:num_vertices])
-    points, rest = np.ascontiguousarray(rows[:, :3]), rows[:, 3:]
+    points = np.ascontiguousarray(rows[:, :3])
+    rest = rows[:, 3:]
     columns = {}
     if b"N" in form and rest.shape[1] >= 3:
         columns["normal"], rest = rest[:, :3], rest[:, 3:]

@@ -33,7 +33,8 @@ def list_inputs(inputs: Iterable[PathLike]) -> list[Path]:
 
 def check_writable(path: PathLike, overwrite: bool = False, mesh: bool = False) -> None:
     """Refuses a path that `write_cloud` or `write_mesh` would refuse. Call it before long work."""
-    path, writable = Path(path), MESH_WRITABLE if mesh else WRITABLE
+    path = Path(path)
+    writable = MESH_WRITABLE if mesh else WRITABLE
     if suffix_of(path) not in writable:
         raise UserError(f"Cannot write {path}: its extension is not one of {' '.join(sorted(writable))}.")
     if path.name.lower().endswith(_COPC):

@@ -113,7 +113,8 @@ def _read_ascii(file: BinaryIO, dtype: np.dtype, count: int, line: int) -> Colum
         raise records.cut_off(count, len(values[0]))
     columns = {}
     for name, width in widths.items():
-        column, values = np.stack(values[:width], axis=1) if width > 1 else values[0], values[width:]
+        column = np.stack(values[:width], axis=1) if width > 1 else values[0]
+        values = values[width:]
         if name.lower() in AXES:  # They keep all their digits: writers declare float32 and then print more.
             columns[name] = column
         elif name.lower() in PACKED and fits(np.nan_to_num(column), -(2**31), 2**32):

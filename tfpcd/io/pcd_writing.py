@@ -74,7 +74,8 @@ def _pcl_fields(attributes: Columns) -> Columns:
     for name, values in attributes.items():
         if name == "color" and colored:
             packed = np.zeros((len(values), 4), np.uint8)
-            packed[:, 2::-1], packed[:, 3] = values, attributes["alpha"] if with_alpha else 0
+            packed[:, 2::-1] = values
+            packed[:, 3] = attributes["alpha"] if with_alpha else 0
             fields["rgba" if with_alpha else "rgb"] = packed.view("<u4" if with_alpha else "<f4")[:, 0]
         elif name in ("color", "normal") and has_group(attributes, name):
             parts = ("red", "green", "blue") if name == "color" else _NORMALS

@@ -60,7 +60,8 @@ def read(path: Path) -> Contents:
             raise ValueError("it holds no points")
         body = _read_ascii(file, elements, num_lines + 1) if is_ascii else _read_binary(file, elements)
     contents = records.split_points(body.tables["vertex"])
-    contents.faces, contents.surplus = triangulate(contents.points, body.polygons), body.surplus
+    contents.faces = triangulate(contents.points, body.polygons)
+    contents.surplus = body.surplus
     contents.metadata |= _viewpoint(body.tables.get("camera", {}))
     return contents
 
@@ -109,10 +110,12 @@ def _read_header(file: BinaryIO) -> tuple[bool, list[_Element], int]:
 
 def _read_ascii(file: BinaryIO, elements: list[_Element], line: int) -> _Body:
     if len(elements) == 1:  # A plain cloud can be large, and needs no splitting into lines.
-        columns, count = _ascii_table(records.rest_of(file), elements[0], line), elements[0].count
+        columns = _ascii_table(records.rest_of(file), elements[0], line)
+        count = elements[0].count
         surplus = len(next(iter(columns.values()))) - count
         return _Body({"vertex": {name: values[:count] for name, values in columns.items()}}, surplus=surplus)
-    lines, body = list(filter(bytes.strip, file.read().splitlines())), _Body()
+    lines = list(filter(bytes.strip, file.read().splitlines()))
+    body = _Body()
     for element in elements:
         rows, lines = lines[: element.count], lines[element.count :]
         if len(rows) < element.count:
@@ -122,7 +125,8 @@ def _read_ascii(file: BinaryIO, elements: list[_Element], line: int) -> _Body:
         elif element.name == "face":
             before = list(element.types)[: list(element.types).index(element.corners())]
             if set(before) & set(element.lengths):
-                rows, before = [_without(row, before, element) for row in rows], []
+                rows = [_without(row, before, element) for row in rows]
+                before = []
             body.polygons = parse_polygons(rows, skip=len(before))
         line += element.count
     body.surplus = len(lines)
@@ -214,7 +218,8 @@ def _unpack(data: bytes, element: _Element, count: int) -> tuple[dict[str, list]
 
     def take(dtype: np.dtype, length: int) -> tuple:
         nonlocal offset
-        start, offset = offset, offset + length * dtype.itemsize
+        start = offset
+        offset = offset + length * dtype.itemsize
         if not start <= offset <= len(data):
             raise error
         code = {"l": "q", "L": "Q"}.get(dtype.char, dtype.char) if dtype.itemsize == 8 else dtype.char

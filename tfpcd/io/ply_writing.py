@@ -18,7 +18,8 @@ def write(path: Path, cloud: Cloud, faces: np.ndarray | None = None) -> list[str
     if cloud.metadata.get("format") != ".ply":  # Most viewers show only 8-bit colours.
         attributes = with_8_bit_color(attributes, notes)
     extras = records.one_word_names(flatten(attributes), notes)
-    axes, axis_type = dict(zip(AXES, cloud.points.T, strict=True)), coordinate_type(cloud)
+    axes = dict(zip(AXES, cloud.points.T, strict=True))
+    axis_type = coordinate_type(cloud)
     types = dict.fromkeys(axes, axis_type) | {name: records.storage_type(v) for name, v in extras.items()}
     types = {name: dtype if dtype.str[1:] in TYPE_NAMES else np.dtype("<f8") for name, dtype in types.items()}
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(cloud)}"]

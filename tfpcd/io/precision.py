@@ -20,7 +20,8 @@ def float32_is_exact(points: np.ndarray) -> bool:
 def float32_is_enough(points: np.ndarray) -> bool:
     """Whether rounding is under a millionth of the size, or under both a ten-thousandth of it and 0.0005."""
     low, high = bounds(points)
-    farthest, size = np.abs([low, high]).max(), (high - low).max()
+    farthest = np.abs([low, high]).max()
+    size = (high - low).max()
     allowed = min(1e-4 * size, _HALF_A_MILLIMETRE)
     if farthest < MAP_COORDINATES:
         allowed = max(allowed, 1e-6 * size)

@@ -79,7 +79,8 @@ def _rows(body: bytes | memoryview, line: int) -> list[np.ndarray]:
 
 
 def _scan(columns: list[np.ndarray], position: np.ndarray, matrix: np.ndarray) -> Scan:
-    rotation, translation = matrix[:3, :3], matrix[3, :3]
+    rotation = matrix[:3, :3]
+    translation = matrix[3, :3]
     has_return = (columns[0] != 0) | (columns[1] != 0) | (columns[2] != 0)
     columns = [values[has_return] for values in columns]
     attributes = standardize(dict(zip(_FIELDS, columns[3:], strict=False))) if has_return.any() else {}

@@ -52,11 +52,13 @@ def read_shape(path: PathLike, columns: str | Sequence[str] | None = None) -> Me
     contents = _read(path, columns)
     if contents.faces is None or not len(contents.faces):
         return _cloud(path, contents)
-    vertices, faces = contents.points, contents.faces.astype(np.int64, copy=False)
+    vertices = contents.points
+    faces = contents.faces.astype(np.int64, copy=False)
     attributes = standardize(contents.columns)
     if (finite := _finite_rows(path, vertices)) is not None:
         attributes = {name: values[finite] for name, values in attributes.items()}
-        vertices, faces = vertices[finite], (np.cumsum(finite) - 1)[faces[finite[faces].all(axis=1)]]
+        vertices = vertices[finite]
+        faces = (np.cumsum(finite) - 1)[faces[finite[faces].all(axis=1)]]
         if not len(faces):
             raise UserError(f"Cannot read {path}: every face has a corner that is not finite.")
     colors = attributes["color"] if has_color(attributes) else None

@@ -21,7 +21,10 @@ def read(path: Path) -> Contents:
     except Exception as error:  # trimesh has no error type of its own.
         raise ValueError(f"it is not a whole {kind.upper()} file ({error})") from error
 
-    points, faces, colors, count = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], [], 0
+    points = [np.empty((0, 3))]
+    faces = [np.empty((0, 3), np.int64)]
+    colors = []
+    count = 0
     for node in scene.graph.nodes_geometry:
         transform, name = scene.graph[node]
         part = scene.geometry[name]

@@ -19,7 +19,8 @@ _COUNT_LINE = re.compile(rb"\n[ \t]*(\d+)[ \t\r]*(?=\n)")
 def read(path: Path, names: Sequence[str] | None = None) -> Contents:
     with path.open("rb") as file:
         data = rest_of(file)
-    layout, is_pts = find_layout(data, names), path.suffix.lower() == ".pts"
+    layout = find_layout(data, names)
+    is_pts = path.suffix.lower() == ".pts"
     counts = [int(line) for line in layout.above if is_pts and line.strip().isdecimal()]
     body = data[layout.offset :]
     columns = _read_counted(body, layout, counts[-1]) if counts else read_table(body, layout.form)

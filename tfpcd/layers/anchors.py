@@ -41,7 +41,9 @@ class AnchorEncoder(keras.layers.Layer):
         self, hidden: Sequence[int] = (32, 64, 128), latent: int = 1024, anchors: int = 64, **kwargs: Any
     ) -> None:
         super().__init__(**{**kwargs, "autocast": False})
-        self.hidden, self.latent, self.anchors = tuple(hidden), latent, anchors
+        self.hidden = tuple(hidden)
+        self.latent = latent
+        self.anchors = anchors
 
     def build(self, input_shape: Sequence[int]) -> None:
         self._build_pooling(input_shape[-1])
@@ -90,7 +92,8 @@ class AnchorEncoder(keras.layers.Layer):
         mass = mean_over_points(shares, mask)[..., None] * self.anchors
         count = tf.cast(tf.shape(points)[1], tf.float32)
         if mask is not None:
-            shares, count = shares * mask, tf.reduce_sum(mask, 1, keepdims=True)
+            shares = shares * mask
+            count = tf.reduce_sum(mask, 1, keepdims=True)
         weights = self.anchors / count / (mass + _LEAST_MASS)
         centres = tf.matmul(shares, xyz, transpose_a=True) * weights
         pull = (centres - anchors * mass / (mass + _LEAST_MASS)) / PATCH
@@ -130,7 +133,8 @@ class AnchorDecoder(Decoder):
 
     def __init__(self, hidden: Sequence[int] = (32, 32), anchors: int = 64, **kwargs: Any) -> None:
         super().__init__(**{**kwargs, "autocast": False})
-        self.hidden, self.anchors = tuple(hidden), anchors
+        self.hidden = tuple(hidden)
+        self.anchors = anchors
 
     def build(self, input_shape: Sequence[int]) -> None:
         self.anchor_size, rest = divmod(input_shape[-1], self.anchors)

@@ -36,7 +36,8 @@ class CompletionEncoder(AnchorEncoder):
         self.identity = self.add_weight(
             shape=(self.anchors, _STATE), initializer=spread, name="identity", autocast=False
         )
-        known, heard = _STATE + POOLED, len(_NEARNESS) * _HEAD_SIZE
+        known = _STATE + POOLED
+        heard = len(_NEARNESS) * _HEAD_SIZE
         self.attentions = [_Attention(known) for _ in REACHES]
         self.rounds = [perceptron(known + heard, (_WIDTH, _WIDTH), 3 + _STATE, gain=0.3) for _ in REACHES]
         self.summarise = perceptron(_STATE, (), self.latent // self.anchors - 3)

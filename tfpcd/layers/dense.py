@@ -85,7 +85,8 @@ class DenseBlock(keras.layers.Layer):
             return _like(self._normalise(self._linear(inputs, shared, kernel), bias), inputs)
         if self.batch_norm:
             scale = tf.math.rsqrt(self.variance + EPSILON) * self.gamma
-            kernel, bias = kernel * scale, (bias - self.mean) * scale + self.beta
+            kernel = kernel * scale
+            bias = (bias - self.mean) * scale + self.beta
         rows = tf.nn.bias_add(self._linear(inputs, shared, kernel), tf.cast(bias, self.compute_dtype))
         if self.activation == "relu":
             rows = tf.nn.relu(rows)
@@ -134,7 +135,8 @@ class Stack(keras.layers.Layer):
 
     def call(self, inputs: tf.Tensor, shared: Any = None, training: bool = False) -> tf.Tensor:
         for block in self.blocks:
-            inputs, shared = block(inputs, shared=shared, training=training), None
+            inputs = block(inputs, shared=shared, training=training)
+            shared = None
         return inputs
 
 

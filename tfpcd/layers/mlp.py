@@ -27,7 +27,9 @@ class MLPDecoder(Decoder):
         self, hidden: Sequence[int] = (32,), batch_norm: bool = True, activation: str = "prelu", **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.hidden, self.batch_norm, self.activation = tuple(hidden), batch_norm, activation
+        self.hidden = tuple(hidden)
+        self.batch_norm = batch_norm
+        self.activation = activation
 
     def build(self, input_shape: Sequence[int]) -> None:
         blocks = [

@@ -40,7 +40,9 @@ class PointNetEncoder(keras.layers.Layer):
         self, hidden: Sequence[int] = (64, 256), latent: int = 64, activation: str = "prelu", **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.hidden, self.latent, self.activation = tuple(hidden), latent, activation
+        self.hidden = tuple(hidden)
+        self.latent = latent
+        self.activation = activation
 
     def build(self, input_shape: Sequence[int]) -> None:
         widths = (*self.hidden, self.latent)

@@ -88,7 +88,8 @@ def _checked_batch_shape(a: tf.Tensor, b: tf.Tensor) -> tf.TensorShape:
 
 def _flatten(cloud: tf.Tensor, lengths: Any, batch: tf.Tensor, name: str) -> tuple[tf.Tensor, Any]:
     """Broadcasts a cloud and its lengths to `batch`, and makes that one dimension."""
-    size, dims = tf.shape(cloud)[-2], cloud.shape[-1]
+    size = tf.shape(cloud)[-2]
+    dims = cloud.shape[-1]
     if lengths is not None:
         lengths = tf.convert_to_tensor(lengths)
         if not lengths.dtype.is_integer:

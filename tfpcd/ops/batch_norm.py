@@ -27,7 +27,8 @@ def _two_sums(terms: Callable[..., Any], *arrays: tf.Tensor) -> tuple[tf.Tensor,
     On a CPU, XLA reads the arrays once for each result. Two results packed as one complex number, and added
     over a few slabs of rows first, take a single pass.
     """
-    length, channels = tf.shape(arrays[0])[0] // _SLABS, arrays[0].shape[1]
+    length = tf.shape(arrays[0])[0] // _SLABS
+    channels = arrays[0].shape[1]
     slabs = [tf.unstack(tf.reshape(a[: length * _SLABS], [_SLABS, length, channels])) for a in arrays]
     packed = tf.add_n([tf.complex(*terms(*map(_float, slab))) for slab in zip(*slabs, strict=True)])
     rest = tf.complex(*terms(*(_float(array[length * _SLABS :]) for array in arrays)))

@@ -47,12 +47,11 @@ def k_nearest(references: tf.Tensor, queries: tf.Tensor, k: int) -> tf.Tensor:
 
     Both are float64, and neither is empty. N is at least k.
     """
-    count, blocks = tf.shape(references)[0], _blocks(references, _REFERENCES)
+    count = tf.shape(references)[0]
+    blocks = _blocks(references, _REFERENCES)
     groups = _blocks(queries, _QUERIES)
-    members, grouped = (
-        tf.gather(references, blocks % count),
-        tf.gather(queries, groups % tf.shape(queries)[0]),
-    )
+    members = tf.gather(references, blocks % count)
+    grouped = tf.gather(queries, groups % tf.shape(queries)[0])
     (low, high), (least, most) = _boxes(members), _boxes(grouped)
     filler = tf.where(blocks < count, tf.constant(0, tf.float64), math.inf)
 
@@ -62,7 +61,8 @@ def k_nearest(references: tf.Tensor, queries: tf.Tensor, k: int) -> tf.Tensor:
 
     def search(group: tf.Tensor, _: tf.Tensor) -> tf.Tensor:
         outside = tf.maximum(low - most[:, group, None], least[:, group, None] - high)
-        gaps, own = tf.reduce_sum(tf.square(tf.nn.relu(outside)), 0), grouped[group]
+        gaps = tf.reduce_sum(tf.square(tf.nn.relu(outside)), 0)
+        own = grouped[group]
 
         def among(chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             """The largest squared distance to a k-th neighbour in these blocks, and the neighbours."""

@@ -89,9 +89,13 @@ def _search_chunk(
 
 def tiled_search(queries: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
     """For CPUs: tiles that stay in cache, each a vectorised loop over the references."""
-    dims, bits = queries.shape[-1], tf.int64 if queries.dtype == tf.float64 else tf.int32
-    batch, count, blocks = tf.shape(queries)[0], tf.shape(queries)[1], -(-tf.shape(references)[1] // _BLOCK)
-    per_chunk, rows_per_cloud = _CHUNK // _BLOCK, -(-count // _QUERIES)
+    dims = queries.shape[-1]
+    bits = tf.int64 if queries.dtype == tf.float64 else tf.int32
+    batch = tf.shape(queries)[0]
+    count = tf.shape(queries)[1]
+    blocks = -(-tf.shape(references)[1] // _BLOCK)
+    per_chunk = _CHUNK // _BLOCK
+    rows_per_cloud = -(-count // _QUERIES)
     chunks = tf.reshape(_pad(references, _CHUNK), [-1, per_chunk, _BLOCK, dims])
     chunks_per_cloud = -(-blocks // per_chunk)
 

@@ -28,7 +28,8 @@ def fill_padding(points: tf.Tensor, lengths: Any) -> tuple[tf.Tensor, tf.Tensor 
     """
     if lengths is None:
         return points, None
-    size, lengths = tf.shape(points)[1], tf.cast(lengths, tf.int32)
+    size = tf.shape(points)[1]
+    lengths = tf.cast(lengths, tf.int32)
     require((lengths > 0) & (lengths <= size), "lengths must lie between 1 and the number of points,", size)
     counts = tf.sequence_mask(lengths, size)[..., None]
     return tf.where(counts, points, points[:, :1]), tf.cast(counts, points.dtype)

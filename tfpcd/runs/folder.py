@@ -161,7 +161,8 @@ def existing_run(path: Path, config: Config) -> Run | None:
     run = open_run(path)
     if bool(run.config.data.path) != bool(config.data.path):
         raise _other_data(path, config)
-    old, new = defining_settings(run.config), defining_settings(config)
+    old = defining_settings(run.config)
+    new = defining_settings(config)
     changes = [f"{name} is {old[name]}, not {new[name]}" for name in new if old[name] != new[name]]
     if changes:
         raise _taken(path, f"holds a run with another config: its {'; '.join(changes[:4])}")

@@ -40,8 +40,10 @@ def samples_for(model: Trained, limits: Limits) -> dict[str, Sample]:
 
 def export_model(model: Trained, folder: Path, limits: Limits | None = None) -> Path:
     """Writes the next numbered version in `folder`, and returns its path. It appears only once checked."""
-    target, limits = next_version(folder), with_defaults(limits or Limits(), model)
-    samples, signatures = samples_for(model, limits), model.signatures(limits)
+    target = next_version(folder)
+    limits = with_defaults(limits or Limits(), model)
+    samples = samples_for(model, limits)
+    signatures = model.signatures(limits)
     module = tf.Module()  # Saving the Keras model instead would trace every layer, for training too.
     module.weights = [variable.value for variable in model.network.variables]
     try:

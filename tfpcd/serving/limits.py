@@ -66,7 +66,8 @@ def checked_shape(values: tf.Tensor, name: str, shape: list[Any]) -> tf.Tensor:
 
 def checked_points(points: tf.Tensor, limits: Limits) -> tf.Tensor:
     """A request's `[B, N, C]` points, if they are finite and within the limits."""
-    channels, most = points.shape[-1], limits.max_input_points
+    channels = points.shape[-1]
+    most = limits.max_input_points
     points = checked_shape(points, "points", ["B", limits.input_points or "N", channels])
     count = tf.size(points, tf.int64) // channels
     points = checked(points, count > 0, "points has too few points: it is empty.")
@@ -79,7 +80,8 @@ def checked_request(
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """The one count that all `rows` ask for, if it is within the limits, and their seeds."""
     num_points, seed = checked_shape(num_points, "num_points", ["B"]), checked_shape(seed, "seed", ["B"])
-    count, most = tf.reduce_max(num_points), limits.max_output_points
+    count = tf.reduce_max(num_points)
+    most = limits.max_output_points
     rules = {
         "The request has no rows.": rows > 0,
         "num_points and seed need one value a row.": (tf.size(num_points) == rows) & (tf.size(seed) == rows),

@@ -34,7 +34,8 @@ def export_portable(
     Returns:
         Each file, by its stem. That of the default signature is "model".
     """
-    runtime, target = RUNTIMES[kind], next_version(folder)
+    runtime = RUNTIMES[kind]
+    target = next_version(folder)
     other = replace(
         limits,
         input_points=limits.input_points or _OTHER_INPUT_POINTS,

@@ -62,7 +62,8 @@ def turn_between(start: tf.Tensor, end: tf.Tensor) -> tf.Tensor:
 @traced
 def find_beams(points: tf.Tensor, step: tf.Tensor, search: Search) -> Beams:
     """The beams of `[N, 3]` float32 points, whose azimuths on a ring are `step` apart."""
-    (azimuth, elevation), total = angles(points), tf.shape(points)[0]
+    azimuth, elevation = angles(points)
+    total = tf.shape(points)[0]
     bins = tf.histogram_fixed_width(azimuth, [-math.pi, math.pi], _AZIMUTH_BINS)
     view = 2 * math.pi * tf.reduce_mean(as_float(bins > 0)) * 12**0.5 * tf.math.reduce_std(elevation)
     gap = tf.maximum(view / (as_float(total) * step), step / 2)
@@ -77,7 +78,8 @@ def find_beams(points: tf.Tensor, step: tf.Tensor, search: Search) -> Beams:
         return tf.where(tf.reduce_any(allowed, 1), best, tf.range(total))
 
     off_ring = tf.abs(up) > tf.maximum(step / 2, gap / 5)
-    in_column, apart = tf.abs(aside) < 1.5 * step, tf.abs(up) + tf.abs(aside)
+    in_column = tf.abs(aside) < 1.5 * step
+    apart = tf.abs(up) + tf.abs(aside)
     above, below = (closest(off_ring & in_column & side, apart) for side in (up > 0, up < 0))
     left, right = (closest(~off_ring & side, apart) for side in (aside > step / 2, aside < -step / 2))
 

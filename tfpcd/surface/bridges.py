@@ -36,7 +36,9 @@ class Bridges(NamedTuple):
 @traced
 def bridge(points: tf.Tensor, beams: Beams, joined: tf.Tensor, max_gap: tf.Tensor) -> Bridges:
     """For `[N, 3]` float32 points. `joined` tells which lie on one surface with the point above them."""
-    own, above, below = tf.range(tf.shape(points)[0]), beams.above, beams.below
+    own = tf.range(tf.shape(points)[0])
+    above = beams.above
+    below = beams.below
     chord = tf.gather(points, above) - points
     joined &= (above != own) & (length(chord) <= max_gap)
     joined_below = tf.gather(joined, below) & (below != own)
@@ -51,7 +53,8 @@ def bridge(points: tf.Tensor, beams: Beams, joined: tf.Tensor, max_gap: tf.Tenso
     phase = (tf.round(beams.azimuth / beams.step) * _GOLDEN) % 1
     shares = (phase[:, None] + tf.range(_PER_LINK, dtype=tf.float32)) / _PER_LINK
     wanted = tf.where(tf.abs(shares - 0.5) < (1 - spacing[:, None]) / 2)
-    lower, share = tf.cast(wanted[:, 0], tf.int32), tf.gather_nd(shares, wanted)
+    lower = tf.cast(wanted[:, 0], tf.int32)
+    share = tf.gather_nd(shares, wanted)
     added, sources = _between_rings(beams, joined, lower, share)
 
     # A ring is thinned to the finer of the lattices beside it, but keeps the edges of things.
@@ -71,7 +74,9 @@ def _between_rings(
 
     It works with nearness, the inverse of the range, which on a plane is about linear in the elevation.
     """
-    upper, is_joined, nearness = tf.gather(beams.above, lower), tf.gather(joined, lower), 1 / beams.ranges
+    upper = tf.gather(beams.above, lower)
+    is_joined = tf.gather(joined, lower)
+    nearness = 1 / beams.ranges
     near_low, near_up = tf.gather(nearness, lower), tf.gather(nearness, upper)
     # On one surface the share is of the distance, and between two things it is of the angle.
     turn = tf.where(is_joined, share * near_low / (share * near_low + (1 - share) * near_up), share)

@@ -29,7 +29,8 @@ def even_out(mass: tf.Tensor, area: tf.Tensor, partners: tf.Tensor) -> tf.Tensor
     Clumps and gaps of a few spacings even out. The scan's overall density stays, and so does the mass of
     a tile's core, and of each separate cluster.
     """
-    total, partners = tf.shape(mass)[0], partners[:, _TOO_NEAR:]
+    total = tf.shape(mass)[0]
+    partners = partners[:, _TOO_NEAR:]
     degree = tf.math.unsorted_segment_sum(tf.ones_like(partners, tf.float32), partners, total)
     capacity = area / (degree + partners.shape[1])
     conductance = tf.minimum(capacity[:, None], tf.gather(capacity, partners))

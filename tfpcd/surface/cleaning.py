@@ -34,8 +34,10 @@ class _Findings(NamedTuple):
 
 def denoised(network: CellNetwork, intake: Intake, drop_outliers: bool, advance: Advance) -> Cloud:
     """The cloud on its surface, with an attribute `outlier`, and the median `noise` in its metadata."""
-    cloud, found = intake.cloud, _examine(network, intake, None, advance)
-    points, moved = cloud.points.copy(), np.asarray(found.move.any(1))
+    cloud = intake.cloud
+    found = _examine(network, intake, None, advance)
+    points = cloud.points.copy()
+    moved = np.asarray(found.move.any(1))
     points[moved] = intake.frame.from_metric(intake.points[: len(cloud)][moved] + found.move[moved])
     attributes = dict(cloud.attributes)
     if has_group(attributes, "normal"):
@@ -91,22 +93,19 @@ def _examine(network: CellNetwork, intake: Intake, facing: Facing | None, advanc
     found = _nothing_found(len(intake.points))
     total = sum(len(group.usable.rows) for group in intake.groups)
     for group in intake.groups:
-        reading, size = (
-            stages.read(network, group.usable, intake.known, IN_PYTHON),
-            float(group.usable.frame.size),
-        )
+        reading = stages.read(network, group.usable, intake.known, IN_PYTHON)
+        size = float(group.usable.frame.size)
         if facing:
             facing.begin(reading)
         work = partial(_clean_tile, network, reading)
         for patch, members, cleaned in IN_PYTHON.each(work, stages.cut(reading, tiles.MOST_CELLS, IN_PYTHON)):
             numbers = facing.add(reading, patch) if facing else patch.rows.numpy()
             rows = group.sources(members)
-            found.move[rows], found.noise[rows] = (
-                cleaned.move * size,
-                np.asarray(cleaned.noise, np.float64) * size,
-            )
+            found.move[rows] = cleaned.move * size
+            found.noise[rows] = np.asarray(cleaned.noise, np.float64) * size
             found.normals[rows], found.angle[rows] = cleaned.landed.normals, cleaned.landed.angle
-            found.outlier[rows], found.cells[rows] = cleaned.outlier, numbers[cleaned.cells]
+            found.outlier[rows] = cleaned.outlier
+            found.cells[rows] = numbers[cleaned.cells]
             advance(len(rows) / total)
         found.outlier[group.rows[group.usable.places.numpy() < 0]] = True  # Too far out to use.
     intake.share_among_copies(*found)

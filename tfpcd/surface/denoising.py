@@ -44,7 +44,8 @@ def clean(
     voters = nearest_cells(surface, points, VOTES, search)
     # A cell projects best from close by, so the nearest one brings each point in before all of them vote.
     near = project(network, surface, points, voters[:, :1]).points
-    landed, cells = project(network, surface, near, voters), voters[:, 0]
+    landed = project(network, surface, near, voters)
+    cells = voters[:, 0]
     scale = tf.gather(surface.scale, cells)
     noise = tf.where(tf.math.is_nan(known), tf.gather(surface.noise, cells), known)
     move = landed.points - points

@@ -87,7 +87,8 @@ class Densifier:
             )
             return patch, made, self._piece(group, reading, patch, made)
 
-        search, wanted = IN_PYTHON.search, _own_pools(reading, group)
+        search = IN_PYTHON.search
+        wanted = _own_pools(reading, group)
         shares = _shares(reading, group, wanted, quota, request.keep_input)
         all_tiles = stages.cut(reading, tiles.cells_at_once(expected / wanted.sum()), IN_PYTHON)
         for patch, made, piece in IN_PYTHON.each(fill_tile, _orders(all_tiles, wanted, shares)):
@@ -110,17 +111,13 @@ class Densifier:
 
     def _piece(self, group: Group, reading: stages.Reading, patch: stages.Patch, made: stages.Made) -> Piece:
         """A patch's new points, with what they take from the measured ones around them."""
-        frame, points, sources = (
-            reading.usable.frame,
-            made.landed.points.numpy(),
-            group.sources(patch.members),
-        )
+        frame = reading.usable.frame
+        points = made.landed.points.numpy()
+        sources = group.sources(patch.members)
         piece = {"new": np.ones(len(points), bool)}
         if len(points) and (self.attributes or self.facing or np.isfinite(reading.max_gap)):
-            measured, blended = (
-                tf.gather(reading.usable.points, patch.members).numpy(),
-                blendable(self.attributes),
-            )
+            measured = tf.gather(reading.usable.points, patch.members).numpy()
+            blended = blendable(self.attributes)
             distances, near = nearest(
                 measured, points, min(BLEND_NEIGHBOURS if blended else 1, len(measured))
             )
@@ -141,7 +138,8 @@ class Densifier:
     ) -> None:
         """Adds a patch's points to the result."""
         if self.facing:
-            numbers, sources = self.facing.add(reading, patch), group.sources(patch.members)
+            numbers = self.facing.add(reading, patch)
+            sources = group.sources(patch.members)
             piece["cells"] = numbers[made.cells]
             if self.request.keep_input:
                 self.columns["normal"][sources] = tf.gather(patch.surface.normals, patch.cells)
@@ -151,7 +149,9 @@ class Densifier:
         self._pass_on(group.sources(made.passed))
 
     def _cloud(self) -> Cloud:
-        cloud, frame, columns = self.intake.cloud, self.intake.frame, self.columns.finish()
+        cloud = self.intake.cloud
+        frame = self.intake.frame
+        columns = self.columns.finish()
         points, new = columns.pop("points"), columns.pop("new")
         sources = columns.pop("sources", np.zeros(0, int))  # They are kept only if something needs them.
         if self.facing:
@@ -173,7 +173,8 @@ class Densifier:
 
 def _own_pools(reading: stages.Reading, group: Group) -> np.ndarray:
     """`(S,)`: whether each pool is more the scan's than its margin's. If none is, any share is enough."""
-    pools, count = reading.pools.numpy(), len(reading.support.counts)
+    pools = reading.pools.numpy()
+    count = len(reading.support.counts)
     own, foreign = (np.bincount(part, minlength=count) for part in np.split(pools, [group.own]))
     return own >= foreign if (own > foreign).any() else own > 0
 
@@ -195,7 +196,8 @@ def _orders(all_tiles: Iterable[Tile], wanted: np.ndarray, shares: np.ndarray) -
     for rows, core in all_tiles:
         core &= wanted[rows]
         if np.any(core):
-            before, covered = covered, covered + shares[rows.numpy()[core]].sum()
+            before = covered
+            covered = covered + shares[rows.numpy()[core]].sum()
             yield _Order(Tile(rows, core), round(covered) - round(before))
 
 

@@ -46,12 +46,14 @@ class ScanExamples:
     }
 
     def __init__(self, config: DataConfig, known: Roster | None, mesher: Mesher) -> None:
-        self.config, self._shapes = config, OwnShapes(config, known, mesher) if config.path else None
+        self.config = config
+        self._shapes = OwnShapes(config, known, mesher) if config.path else None
         self._lesson = functools.lru_cache(_LESSONS_KEPT)(self._simulate)
         if self._shapes:
             self._number_scans_of(self._shapes)
             return
-        self.skipped, self.fingerprint = list[str](), "generated scans"
+        self.skipped = list[str]()
+        self.fingerprint = "generated scans"
         split = _number_scans(config.generated_shapes, config.validation_fraction, config.test_fraction)
         count = len(split.train) + len(split.validation) + len(split.test)
         names = [f"scan {index} of seed {config.split_seed}" for index in range(count)]
@@ -60,7 +62,8 @@ class ScanExamples:
 
     def _number_scans_of(self, shapes: OwnShapes) -> None:
         """Gives each scan the row of a shape in its own part of the split."""
-        config, rng = self.config, np.random.default_rng(self.config.split_seed)
+        config = self.config
+        rng = np.random.default_rng(self.config.split_seed)
         self.skipped, self.fingerprint, self._roster = shapes.skipped, shapes.fingerprint, shapes.roster
         self.split = _number_scans(
             config.generated_shapes,

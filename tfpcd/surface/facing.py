@@ -34,18 +34,22 @@ class Facing:
 
     def begin(self, reading: Reading) -> None:
         """Comes before the patches of each group."""
-        self._first, self._total = self._total, self._total + len(reading.support.counts)
+        self._first = self._total
+        self._total = self._total + len(reading.support.counts)
         self._frame = self._frame or reading.usable.frame
         if self._sensors is None and reading.in_rings:
             self._sensors = np.zeros((1, 3))
 
     def add(self, reading: Reading, patch: Patch) -> np.ndarray:
         """Returns the number of each of the patch's cells among all those of the scan."""
-        surface, frame, numbers = patch.surface, reading.usable.frame, patch.rows.numpy() + self._first
+        surface = patch.surface
+        frame = reading.usable.frame
+        numbers = patch.rows.numpy() + self._first
         if self._sensors is None and self._frame:
             # All groups go in the frame of the first, in which squared lengths cannot overflow.
             feet = self._frame.into(frame.back(surface.feet()))
-            size, firm = float(frame.size / self._frame.size), (patch.core & ~surface.loose).numpy()
+            size = float(frame.size / self._frame.size)
+            firm = (patch.core & ~surface.loose).numpy()
             area, spacing, noise = (
                 tf.cast(part, tf.float64) for part in (surface.area, surface.scale, surface.noise)
             )

@@ -47,6 +47,7 @@ def denoise_in_graph(network: CellNetwork, points: tf.Tensor) -> tuple[tf.Tensor
     reading, patch = _read(network, points)
     members, cleaned = stages.clean_patch(network, reading, patch, IN_GRAPH.search)
     places, size = reading.usable.places, reading.usable.frame.size
-    rows, used = tf.gather(tf.math.invert_permutation(members), tf.maximum(places, 0)), places >= 0
+    rows = tf.gather(tf.math.invert_permutation(members), tf.maximum(places, 0))
+    used = places >= 0
     moved = tf.where(used[:, None], points + tf.gather(cleaned.move, rows) * size, points)
     return moved, ~used | tf.gather(cleaned.outlier, rows), tf.cast(median(cleaned.noise), tf.float64) * size

@@ -63,7 +63,8 @@ class Intake:
             places = group.usable.places.numpy()
             if len(places) > len(group.usable.rows):
                 shares = (places >= 0) & (group.rows < len(self.cloud))
-                copies, firsts = group.rows[shares], group.sources(places[shares])
+                copies = group.rows[shares]
+                firsts = group.sources(places[shares])
                 for values in columns:
                     values[copies] = values[firsts]
 

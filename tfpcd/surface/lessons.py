@@ -42,10 +42,8 @@ SHAPES = {
     **dict.fromkeys(("link_joined", "link_counted"), (LINKS,)),
     "link_features": (LINKS, beams.FEATURES),
 }
-_VECTORS, _COVARIANCES = (
-    ("points", "mean", "foot", "normal", "queries", "moves", "bearings"),
-    ("spreads", "spread"),
-)
+_VECTORS = ("points", "mean", "foot", "normal", "queries", "moves", "bearings")
+_COVARIANCES = ("spreads", "spread")
 _TRUTH_A_CELL, _MOST_TRUTH = 24, 300_000
 # The share of LiDAR frames whose sensor is known, and the deviation of the log of the pool sizes' error.
 _KNOWN_SENSOR, _SIZE_ERROR = 0.75, 0.3
@@ -72,7 +70,8 @@ def make_lesson(scan: Scan, rng: Rng) -> Lesson:
 
     wire = scan.kinds[rows] == Kind.WIRE
     shown = _part(scan.points[rows], wire, PROBES, rng)
-    places, chosen = scan.points[rows[shown]], rng.permutation(len(links.joined))[:LINKS]
+    places = scan.points[rows[shown]]
+    chosen = rng.permutation(len(links.joined))[:LINKS]
     lesson = {
         **_cells(scan, Support(*(part.numpy() for part in support)), pools.numpy(), rng),
         "probe_features": seen.features.numpy()[shown],
@@ -129,10 +128,8 @@ def _part(points: np.ndarray, wire: np.ndarray, count: int, rng: Rng) -> np.ndar
 def _cells(scan: Scan, whole: Support, pools: np.ndarray, rng: Rng) -> Lesson:
     rows = _part(whole.points, whole.wire, CELLS, rng)
     support = Support(*(part[rows] for part in whole))
-    points, near = (
-        support.points,
-        link(Support(*map(tf.constant, support)), tf.constant(np.inf), kd_tree_search).numpy(),
-    )
+    points = support.points
+    near = link(Support(*map(tf.constant, support)), tf.constant(np.inf), kd_tree_search).numpy()
     reach = nearest(points, points, NEIGHBOURS)[0][:, -1]
     truth = scan.truth(min(_TRUTH_A_CELL * len(whole.points), _MOST_TRUTH))
 
@@ -149,10 +146,8 @@ def _cells(scan: Scan, whole: Support, pools: np.ndarray, rng: Rng) -> Lesson:
     with np.errstate(invalid="ignore"):  # A face with no area has no normal.
         normals = np.nan_to_num(face_normals(scan.mesh, faces)).reshape(places.shape)
     kinds = scan.kinds[members[:, :1, None]]
-    moves, normals = (
-        (closest.reshape(places.shape) - places) * (kinds != Kind.LOOSE),
-        normals * (kinds == Kind.SURFACE),
-    )
+    moves = (closest.reshape(places.shape) - places) * (kinds != Kind.LOOSE)
+    normals = normals * (kinds == Kind.SURFACE)
 
     area, mean, spread = _outlines(points, reach, truth)
     unit = np.median(reach) / 2.5
@@ -183,7 +178,8 @@ def _outlines(
     inside = np.linalg.norm(truth.points - points[0], axis=1) < radius
     places, areas = truth.points[inside], truth.areas[inside]
     distances, cell = (part[:, 0] for part in nearest(points, places))
-    areas, offsets = areas * (distances < reach[cell]), places - points[cell]
+    areas = areas * (distances < reach[cell])
+    offsets = places - points[cell]
     terms = np.column_stack(
         [np.ones(len(cell)), offsets, (offsets[:, :, None] * offsets[:, None]).reshape(-1, 9)]
     )
@@ -197,9 +193,11 @@ def _queries(points: np.ndarray, near: np.ndarray, rng: Rng) -> np.ndarray:
 
     Queries drawn from the true surface would give it away, and teach the network to trust any place.
     """
-    offsets, rows = points[near] - points[:, None], np.arange(len(points))
+    offsets = points[near] - points[:, None]
+    rows = np.arange(len(points))
     # Three tries for each query, of which the first that is close enough to the cell stands.
-    shape, close_enough = (len(points), QUERIES, 3), 1.4
+    shape = (len(points), QUERIES, 3)
+    close_enough = 1.4
     partners = offsets[rows[:, None, None, None], rng.integers(1, near.shape[1], (*shape, 2))]
     tries = (rng.normal([0.3, 0.0], 0.22, (*shape, 2))[..., None] * partners).sum(3)
     blur = np.linalg.norm(offsets, axis=2).max(1)[:, None] * rng.permutation(np.geomspace(0.01, 0.1, QUERIES))

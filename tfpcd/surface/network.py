@@ -118,11 +118,9 @@ def _agreement_features(
     foot, normal = (tf.split(tf.stop_gradient(part), 3, -1) for part in (guess.foot, guess.normal))
     to_point = [offset - at for offset, at in zip(tf.unstack(hoods.offsets, axis=-1), foot, strict=True)]
     to_foot = [offset + at / hoods.scale[:, None] for offset, at in zip(to_point, their_foot, strict=True)]
-    facing, their_height, sharpen = (
-        _dot(their_normal, normal),
-        _dot(their_normal, to_foot),
-        _sharpening(hoods),
-    )
+    facing = _dot(their_normal, normal)
+    their_height = _dot(their_normal, to_foot)
+    sharpen = _sharpening(hoods)
     return [
         *to_foot,
         *((facing * a - b) * sharpen for a, b in zip(their_normal, normal, strict=True)),

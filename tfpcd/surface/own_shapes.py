@@ -49,9 +49,12 @@ class OwnShapes:
 
     def __init__(self, config: DataConfig, known: Roster | None, mesher: Mesher) -> None:
         assert config.path
-        self._entries, self._mesher = list[Entry](), mesher
+        self._entries = list[Entry]()
+        self._mesher = mesher
         self._surface = functools.lru_cache(_SURFACES_KEPT)(self._load_surface)
-        self.skipped, marks, digest = list[str](), [], hashlib.sha256()
+        self.skipped = list[str]()
+        marks = []
+        digest = hashlib.sha256()
         entries = list_paired(config.path, config.target_path, config.columns)
         entries = [entry for entry in entries if not config.classes or entry.label in config.classes]
         for entry in track(entries, "Reading shapes", len(entries)):
@@ -68,7 +71,8 @@ class OwnShapes:
         if not self._entries:
             raise UserError(f"{config.path} holds no usable meshes, and no clouds that are dense enough.")
 
-        self.fingerprint, names = digest.hexdigest(), [entry.name for entry in self._entries]
+        self.fingerprint = digest.hexdigest()
+        names = [entry.name for entry in self._entries]
         split = self._draw_split(config)
         self.split = known.correct(split, names, np.array(marks)) if known else split
         self.roster = Roster.of(self.split, names, np.array(marks))
@@ -93,7 +97,8 @@ class OwnShapes:
 
     def subject(self, row: int, rng: np.random.Generator) -> Subject:
         """The shape of that row, with one of its scans."""
-        mesh, scans = self._surface(row), self._entries[row].inputs
+        mesh = self._surface(row)
+        scans = self._entries[row].inputs
         center, scale = unit_frame(sample_surface(mesh, 256, rng)[0])
         mesh = Mesh((mesh.vertices - center) / scale, mesh.faces)
         if not scans:

@@ -59,7 +59,8 @@ def project(network: CellNetwork, surface: Surface, queries: tf.Tensor, cells: t
     # A gather costs by its rows and hardly by their length, so the cells' small parts share a table.
     frames = [*tf.unstack(surface.axes, axis=1), surface.scale[:, None]]
     parts = [*frames, surface.foot, surface.tilt, surface.extent, surface.low, surface.high]
-    table, widths = tf.concat(parts, 1), [part.shape[1] for part in parts]
+    table = tf.concat(parts, 1)
+    widths = [part.shape[1] for part in parts]
 
     def ask(voters: tf.Tensor, places: tf.Tensor) -> _Ballots:
         """Of `[P]` cells about `[P, 3]` places."""
@@ -81,7 +82,8 @@ def project(network: CellNetwork, surface: Surface, queries: tf.Tensor, cells: t
         return _Ballots(*(tf.reshape(part, [part.shape[0], votes, -1]) for part in ballots))
 
     def piece(start: tf.Tensor, stop: tf.Tensor) -> Projection:
-        voters, places = tf.reshape(tf.transpose(cells[start:stop]), [-1]), queries[start:stop]
+        voters = tf.reshape(tf.transpose(cells[start:stop]), [-1])
+        places = queries[start:stop]
         move, normal, errors = _tally(ask(voters, tf.concat([places] * votes, 0)))
         return Projection(
             places + tf.cast(tf.transpose(move), tf.float64), tf.transpose(normal), *tf.unstack(errors)

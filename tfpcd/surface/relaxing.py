@@ -85,7 +85,8 @@ def relax(
 def _neighbours(positions: tf.Tensor, pins: tf.Tensor, search: Search) -> tf.Tensor:
     """Each point's nearest others, as rows of the points and then the pins."""
     everything = tf.concat([positions, pins], 0)
-    total, wanted = tf.shape(everything)[0], SPRINGS + 1
+    total = tf.shape(everything)[0]
+    wanted = SPRINGS + 1
     # There are too few points only in a tile that is nearly all loose.
     too_few = tf.range(tf.nn.relu(wanted - total)) % total
     return (
@@ -95,7 +96,8 @@ def _neighbours(positions: tf.Tensor, pins: tf.Tensor, search: Search) -> tf.Ten
 
 def _retreat(surface: Surface, landed: Projection, owners: tf.Tensor, layout: Layout) -> tf.Tensor:
     """Where the cells are unsure, a point that lies far out in its cell falls back to the cell's foot."""
-    feet, scale = surface.feet(), tf.gather(surface.scale, owners)
+    feet = surface.feet()
+    scale = tf.gather(surface.scale, owners)
     reach = squared_length(as_float(surface.centres - feet)) + tf.reduce_sum(tf.square(surface.roots), [1, 2])
     # A cell beside a gap is large, so its points are rightly far from its foot.
     largeness = tf.maximum(tf.gather(reach, owners) / tf.square(scale) / _EVEN_REACH, 1)

@@ -62,10 +62,8 @@ def find_rings(points: tf.Tensor, sensor_is_known: tf.Tensor, search: Search) ->
     fitted = _across(tangents[:, 0])
     upright = tf.eye(3)
     axes = tf.where(share_on_rings(fitted[:, 2]) > share_on_rings(upright[2]) + 0.02, fitted, upright)
-    level, elevation = (
-        level_with(axes[:, 2]),
-        tf.asin(tf.clip_by_value(tf.linalg.matvec(as_float(sample), axes[:, 2]), -1, 1)),
-    )
+    level = level_with(axes[:, 2])
+    elevation = tf.asin(tf.clip_by_value(tf.linalg.matvec(as_float(sample), axes[:, 2]), -1, 1))
     step = median(tf.reduce_min(tf.where(level, apart, math.inf), 1) / tf.cos(elevation))
     found = (share_on_rings(axes[:, 2]) > _SHARE_ON_RINGS) & (
         median(tf.abs(elevation - median(elevation))) > step

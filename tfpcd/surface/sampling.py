@@ -87,7 +87,8 @@ def sample(
 
     def next_level(left: tf.Tensor, parents: _Level) -> tuple[tf.Tensor, _Level]:
         """Splits `parents`, with `left` levels still to come."""
-        is_last, stands_for = left == 0, as_float(_SPLIT**left)
+        is_last = left == 0
+        stands_for = as_float(_SPLIT**left)
         pins = plan.pins[: tf.where(is_last, tf.shape(plan.pins)[0], 0)]
         wanted = tf.where(
             is_last, _less_pins(parents, pins, search), tf.maximum(parents.weights / stands_for, 1)

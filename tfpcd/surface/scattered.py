@@ -19,7 +19,8 @@ def scattered(points: np.ndarray, classes: np.ndarray) -> np.ndarray:
     # Where the nearest of the sample is of the point's own class, that class is hardly rare.
     suspect = classes[sample[tree.nearest(points, 1)[1][:, 0]]] != classes
     for value in np.unique(classes[suspect]):
-        own, rows = points[classes == value], np.flatnonzero(suspect & (classes == value))
+        own = points[classes == value]
+        rows = np.flatnonzero(suspect & (classes == value))
         to_own = nearest(own, points[rows], min(_AROUND, len(own)))[0][:, -1]
         found[rows] = to_own > tree.nearest(points[rows])[0][:, -1]
     return found

@@ -35,7 +35,8 @@ def scans_of(subject: Subject, rng: np.random.Generator) -> tuple[Mesh, dict[str
     mesh = subject.mesh
     center, scale = unit_frame(sample_surface(mesh, _OUTPUTS, rng)[0])
     mesh = Mesh((mesh.vertices - center) / scale, mesh.faces)
-    even, random = even_sample(mesh, _INPUTS, rng), sample_surface(mesh, _INPUTS, rng)[0]
+    even = even_sample(mesh, _INPUTS, rng)
+    random = sample_surface(mesh, _INPUTS, rng)[0]
     scans = {"even": even, "random": random, "noisy": even + rng.normal(0, _NOISE, even.shape)}
     if subject.scan is not None:
         scans["given"] = (subject.scan - center) / scale

@@ -54,7 +54,8 @@ def upsampler_samples(model: "TrainedUpsampler", limits: Limits) -> dict[str, Sa
     count = limits.num_points or min(4 * size, limits.max_output_points or size)
     request = sample_request(size, count, 3, np.float64)
     points = request["points"]
-    dense, clean = model.upsample(points[0], count, request["seed"][0]), model.denoise(points[0])
+    dense = model.upsample(points[0], count, request["seed"][0])
+    clean = model.denoise(points[0])
     return {
         "serving_default": Sample(request, {"output_points": dense.points[None]}, same_cloud),
         "denoise": Sample({"points": points}, {"output_points": clean.points[None]}, same_cloud),

@@ -35,7 +35,8 @@ def push_apart(
         steps: How many times.
     """
     # Coordinates come first, so that the arithmetic runs along long rows.
-    near, normals = tf.reshape(tf.transpose(near), [-1]), tf.transpose(normals)
+    near = tf.reshape(tf.transpose(near), [-1])
+    normals = tf.transpose(normals)
 
     def to_neighbours(rows: tf.Tensor, of_pins: tf.Tensor) -> tf.Tensor:
         """From `[M, 3]` values, the `[3, SPRINGS, M]` differences to those of each point's neighbours."""
@@ -54,6 +55,7 @@ def push_apart(
 
     at_start = to_neighbours(free, pins)
     rest = _REST * tf.minimum(spacing, _CROWDED * tf.norm(at_start[:, _CROWDED_RANK], axis=0))
-    first, shapes = pushed(at_start), (tf.TensorShape([3, None]),) * 2
+    first = pushed(at_start)
+    shapes = (tf.TensorShape([3, None]),) * 2
     moved, _ = tf.while_loop(lambda *_: True, step, (first, first), shapes, maximum_iterations=steps - 1)
     return free + tf.cast(tf.transpose(moved), tf.float64)

@@ -189,7 +189,8 @@ def fill(
     shares = natural_shares(surface, patch.links, core, tf.gather(reading.support.counts, patch.rows))
 
     # A loose point has no surface to fill, so it comes out as it went in.
-    in_core, loose = tf.gather(core, patch.cells), tf.gather(surface.loose, patch.cells)
+    in_core = tf.gather(core, patch.cells)
+    loose = tf.gather(surface.loose, patch.cells)
     passed = tf.boolean_mask(patch.members, in_core & loose & (not keep_input))
     pins = tf.gather(reading.usable.points, tf.boolean_mask(patch.members, ~loose & keep_input))
     measured = tf.reduce_sum(as_float(in_core & ~loose))

@@ -43,7 +43,8 @@ class Support(NamedTuple):
 
 def choose_support(points: tf.Tensor, verdicts: Verdicts, search: Search) -> tuple[Support, tf.Tensor]:
     """The support of `[N, 3]` distinct float64 points, and the `[N]` pool that each is in."""
-    total, sizes = tf.shape(points)[0], verdicts.size
+    total = tf.shape(points)[0]
+    sizes = verdicts.size
     alone = (sizes < SMALLEST_POOL) | verdicts.wire
     pools = tf.cond(
         tf.reduce_all(alone), lambda: tf.range(total), lambda: _pools(points, sizes, alone, search)
@@ -57,7 +58,8 @@ def _pools(points: tf.Tensor, sizes: tf.Tensor, alone: tf.Tensor, search: Search
     """The `[N]` pool of each point, numbered from 0."""
     total = tf.shape(points)[0]
     seeds = random_rows(points, tf.where(alone, 0.0, sizes), NEIGHBOURS)
-    count, fixed = tf.size(seeds), tf.gather(alone, seeds)[:, None]
+    count = tf.size(seeds)
+    fixed = tf.gather(alone, seeds)[:, None]
 
     def regroup(centres: tf.Tensor, members: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, ...]:
         flat, spacing = _flatten(centres, members, search)

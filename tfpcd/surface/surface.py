@@ -123,8 +123,10 @@ def read_surface(
 def _boxes(hoods: Neighbourhoods, cells: Cells) -> tuple[tf.Tensor, tf.Tensor]:
     """The `[S, 3]` corners of the box that each cell stays in, so that a scan's borders stay."""
     low, high = tf.reduce_min(hoods.offsets, 1), tf.reduce_max(hoods.offsets, 1)
-    outline, width = _OUTLINE * length(cells.root), hoods.extent[:, 1:2]
-    least, most = _LEAST_OVERHANG * width, width * [_MOST_OVERHANG, _MOST_OVERHANG, _LEAST_OVERHANG]
+    outline = _OUTLINE * length(cells.root)
+    width = hoods.extent[:, 1:2]
+    least = _LEAST_OVERHANG * width
+    most = width * [_MOST_OVERHANG, _MOST_OVERHANG, _LEAST_OVERHANG]
     return (
         tf.clip_by_value(cells.mean - outline, low - most, low - least),
         tf.clip_by_value(cells.mean + outline, high + least, high + most),
@@ -137,10 +139,8 @@ def _strays(hoods: Neighbourhoods, indices: tf.Tensor) -> tf.Tensor:
     finest = hoods.scale
     for _ in range(2):
         finest = tf.reduce_min(tf.gather(finest, indices), 1)
-    thickness, alike = (
-        tf.gather(hoods.extent[:, 2] / hoods.extent[:, 0], hoods.indices),
-        as_float(hoods.joined),
-    )
+    thickness = tf.gather(hoods.extent[:, 2] / hoods.extent[:, 0], hoods.indices)
+    alike = as_float(hoods.joined)
     thick = tf.reduce_sum(alike * thickness, 1) > _HAZE_THICKNESS * tf.reduce_sum(alike, 1)
     return (listed < _FEWEST_LISTINGS) | (thick & (hoods.scale > _HAZE_SPARSENESS * finest))
 

@@ -90,7 +90,8 @@ def bridged(scan: Scan, rng: Rng) -> tuple[Scan, Links]:
     added, sources, stays = (
         part.numpy() for part in bridge(points, beams, tf.constant(taken), tf.constant(np.inf))
     )
-    rows, filled = np.concatenate([stays, sources]), np.concatenate([scan.points[stays], added])
+    rows = np.concatenate([stays, sources])
+    filled = np.concatenate([scan.points[stays], added])
     clean = filled - (scan.points - scan.clean)[rows]
     scan = replace(scan, points=filled, clean=clean, normals=scan.normals[rows], kinds=scan.kinds[rows])
     linked = above != np.arange(len(above))

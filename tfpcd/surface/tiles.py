@@ -37,8 +37,10 @@ def cut(points: np.ndarray, size: int, with_margin: bool) -> Iterator[tuple[np.n
     owner = np.concatenate(
         [tree.nearest(points[i : i + 2**20])[1][:, 0] for i in range(0, len(points), 2**20)]
     )
-    by_owner, counts = np.argsort(owner, kind="stable"), np.bincount(owner, minlength=len(landmarks))
-    starts, near = np.cumsum(counts) - counts, nearest(landmarks, landmarks, _MARGIN)[1].ravel()
+    by_owner = np.argsort(owner, kind="stable")
+    counts = np.bincount(owner, minlength=len(landmarks))
+    starts = np.cumsum(counts) - counts
+    near = nearest(landmarks, landmarks, _MARGIN)[1].ravel()
     # Both ways, because beside a dense region only the sparse landmarks see across the step.
     links = csr_array(
         (np.ones(len(near), bool), near, np.arange(0, len(near) + 1, _MARGIN)), (len(landmarks),) * 2

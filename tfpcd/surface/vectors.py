@@ -6,10 +6,8 @@ import tensorflow as tf
 from tfpcd.ops import noise
 
 # Which row, and which column, each entry of a flattened 3 x 3 matrix is in.
-_IN_ROW, _IN_COLUMN = (
-    np.repeat(np.eye(3, dtype=np.float32), 3, 0),
-    np.tile(np.eye(3, dtype=np.float32), (3, 1)),
-)
+_IN_ROW = np.repeat(np.eye(3, dtype=np.float32), 3, 0)
+_IN_COLUMN = np.tile(np.eye(3, dtype=np.float32), (3, 1))
 
 
 def offsets_to(points: tf.Tensor, indices: tf.Tensor, origins: tf.Tensor) -> tf.Tensor:

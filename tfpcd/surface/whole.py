@@ -51,10 +51,8 @@ class WholeSurface:
         reading = stages.read(network, group.usable, intake.known, IN_PYTHON)
 
         def read_core(tile: Tile) -> tuple[Surface, np.ndarray]:
-            surface, core = (
-                stages.read_patch(network, reading, tile, IN_PYTHON.search).surface,
-                rows_where(tile.core),
-            )
+            surface = stages.read_patch(network, reading, tile, IN_PYTHON.search).surface
+            core = rows_where(tile.core)
             return Surface(*(tf.gather(part, core) for part in surface)), tile.rows.numpy()[core]
 
         cores, rows = zip(
@@ -66,12 +64,11 @@ class WholeSurface:
         self._trees: dict[int, Tree] = {}
 
         self._size = float(self._frame.size)
-        self.feet, self.normals = self._frame.back(cells.feet()).numpy(), cells.normals.numpy()
+        self.feet = self._frame.back(cells.feet()).numpy()
+        self.normals = cells.normals.numpy()
         self.area = np.asarray(cells.area, np.float64) * self._size**2
-        self.spacing, self.noise = (
-            np.asarray(cells.scale, np.float64) * self._size,
-            np.asarray(cells.noise, np.float64) * self._size,
-        )
+        self.spacing = np.asarray(cells.scale, np.float64) * self._size
+        self.noise = np.asarray(cells.noise, np.float64) * self._size
         self.loose = (cells.loose | cells.wire).numpy()
         self.sensors = np.zeros_like(self.feet) if reading.in_rings else None
         if intake.sensors is not None:

@@ -131,7 +131,8 @@ def _near_pairs(tiles: Mapping[Path, Tile], passed_over: set[Path]) -> Iterator[
     paths = sorted(tiles, key=lambda path: (-tiles[path].outline.radius - tiles[path].reach, path))
     centres = np.array([tiles[path].outline.centre for path in paths])
     radii = np.array([tiles[path].outline.radius + tiles[path].reach for path in paths])
-    tree, has_looked = KDTree(centres), np.zeros(len(paths), bool)
+    tree = KDTree(centres)
+    has_looked = np.zeros(len(paths), bool)
     for index, path in enumerate(paths):
         if path in passed_over:
             continue

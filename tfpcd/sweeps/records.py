@@ -96,7 +96,8 @@ def _read_sweep(folder: Path) -> Study:
         raise UserError(f"{folder / MANIFEST} is not of format version {FORMAT_VERSION}. Upgrade tfpcd.")
     study = Study(manifest["report"], manifest.get("command", ""), Published.of(manifest.get("paper", {})))
     for entry in manifest["runs"]:
-        name, path = entry["name"], folder / entry["name"]
+        name = entry["name"]
+        path = folder / entry["name"]
         try:
             study.records.append(_record(open_run(path), entry["labels"]))
         except UserError as error:
@@ -110,7 +111,8 @@ def _read_runs(paths: Sequence[Path]) -> Study:
     found = [run for path in paths for run in sorted(m.parent for m in path.glob("*/run.json")) or [path]]
     folders = list({folder.resolve(): folder for folder in found}.values())
     short = len({folder.resolve().name for folder in folders}) == len(folders)
-    study, names = Study({"x": "parameters"}), dict[str, str]()
+    study = Study({"x": "parameters"})
+    names = dict[str, str]()
     for run in map(open_run, folders):
         name = run.path.resolve().name if short else str(run.path)
         settings = defining_settings(run.config) | {"seed": None, "data": run.fingerprint, "parts": run.parts}

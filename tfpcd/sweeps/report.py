@@ -23,7 +23,8 @@ Figure = tuple[str, str, Callable[[Path], Any]]
 
 def write_report(study: Study, folder: Path, overwrite: bool) -> dict[str, Any]:
     """Writes the files, and returns the test scores of each condition and the files' paths."""
-    records, group = study.records, study.layout.get("group")
+    records = study.records
+    group = study.layout.get("group")
     evaluations = {name: scores for record in records for name, scores in record.scores.items()}
     summaries = {name: statistics.summary_rows(records, name) for name in evaluations}
     classes = {name: statistics.class_rows(records, name) for name in evaluations}
@@ -74,7 +75,9 @@ def _lines(rows: Sequence[Row], x: str, y: str, hidden: Sequence[str | None]) ->
 
 
 def _charts(layout: Mapping[str, str], summary: Sequence[Row], curves: Sequence[Row]) -> Iterator[Figure]:
-    group, x, y = layout.get("group"), layout.get("x"), layout.get("y", "chamfer")
+    group = layout.get("group")
+    x = layout.get("x")
+    y = layout.get("y", "chamfer")
     points = [row for row in summary if y in row.values]
     if x and len(points) > 1:
         panels = {"": _lines(points, x, y, [x, group] if x == "parameters" else [x])}

@@ -112,7 +112,8 @@ def as_flags(options: Mapping[str, Any]) -> list[str]:
 
 def _command(words: Sequence[str], options: Mapping[str, Any]) -> dict[str, Any]:
     """The result of a tfpcd command, whose messages are passed on. If it fails, the last is raised."""
-    command, last = [sys.executable, "-m", "tfpcd", *words, *as_flags({**options, "json": True})], ""
+    command = [sys.executable, "-m", "tfpcd", *words, *as_flags({**options, "json": True})]
+    last = ""
     with tempfile.TemporaryFile() as result:
         with subprocess.Popen(command, stdout=result, stderr=subprocess.PIPE, errors="replace") as child:
             try:

@@ -54,7 +54,8 @@ def training_batches(
 
     The last batch of an epoch is short, and may leave a replica no examples.
     """
-    size, per_epoch = config.train.batch_size, steps_per_epoch(examples, config)
+    size = config.train.batch_size
+    per_epoch = steps_per_epoch(examples, config)
     replicas = context.num_replicas_in_sync
     local = replicas // context.num_input_pipelines
 

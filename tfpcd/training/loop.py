@@ -39,7 +39,8 @@ class Trainer:
         self.config = run.config.train
         with strategy.scope():
             self.optimizer = make_optimizer(self.config, model)
-        self.weights, self.optimizer_state = named_weights(model), named_state(self.optimizer, model)
+        self.weights = named_weights(model)
+        self.optimizer_state = named_state(self.optimizer, model)
         self.chief = is_chief(strategy)
         self.progress, self.best = Progress(), Arrays()
         if self.chief and run.checkpoint.exists():
@@ -93,7 +94,8 @@ class Trainer:
         return self.progress
 
     def _fit(self, signals: list[int], summaries: Summaries | None, callbacks: Callbacks | None) -> None:
-        progress, batches = self.progress, self.batches()
+        progress = self.progress
+        batches = self.batches()
         saved = time.monotonic()
         with progress_bar("Training", self.total, progress.step) as advance:
             while not self.is_finished:
@@ -101,7 +103,8 @@ class Trainer:
                     callbacks.before_step(self._rate())
                 rate = self._rate()
                 must_stop = self._update(batches, rate, bool(signals), summaries)
-                epoch, means = (progress.step - 1) // self.per_epoch + 1, progress.mean_losses()
+                epoch = (progress.step - 1) // self.per_epoch + 1
+                means = progress.mean_losses()
                 advance(note=f"epoch {epoch}/{self.config.epochs}, loss {means['loss']:.4g}")
 
                 epoch_ended = progress.step % self.per_epoch == 0
@@ -144,9 +147,11 @@ class Trainer:
 
     def _validate(self, summaries: Summaries) -> dict[str, float]:
         """The validation losses. The weights that give the lowest are kept."""
-        progress, losses = self.progress, self.validate()
+        progress = self.progress
+        losses = self.validate()
         if losses and (progress.best_loss is None or losses["loss"] <= progress.best_loss):
-            progress.best_step, progress.best_loss = progress.step, losses["loss"]
+            progress.best_step = progress.step
+            progress.best_loss = losses["loss"]
             self.best = values_of(self.weights)
         summaries.validation(progress.step, losses)
         return losses
@@ -189,5 +194,6 @@ class Trainer:
     def _callbacks(self, callbacks: Sequence[keras.callbacks.Callback]) -> Callbacks | None:
         if not (callbacks and self.chief):
             return None
-        schedule, may_steer = (self.config.epochs, self.per_epoch), not in_cluster(self.strategy)
+        schedule = (self.config.epochs, self.per_epoch)
+        may_steer = not in_cluster(self.strategy)
         return Callbacks(callbacks, self.model, self.optimizer, self.progress, schedule, may_steer)

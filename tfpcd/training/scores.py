@@ -14,7 +14,8 @@ def score_run(model: Trained, examples: Any, shapes: np.ndarray, options: Scorin
     scores = model.evaluate(examples, shapes, options)
     if not model.run.start.exists():
         return scores
-    before, after = _chamfer_at_start(model, examples, shapes), scores["chamfer"]
+    before = _chamfer_at_start(model, examples, shapes)
+    after = scores["chamfer"]
     source = model.run.config.init_from
     change = f"its Chamfer is {abs(after / before - 1):.1%}"
     if after < before:
@@ -26,7 +27,8 @@ def score_run(model: Trained, examples: Any, shapes: np.ndarray, options: Scorin
 
 def _chamfer_at_start(model: Trained, examples: Any, shapes: np.ndarray) -> float:
     """The network takes the old weights for a while, since a part of the user's cannot be built twice."""
-    run, weights = model.run, named_weights(model.network)
+    run = model.run
+    weights = named_weights(model.network)
     trained = values_of(weights)
     try:
         assign(weights, read_checkpoint(run.start).weights, run.start)

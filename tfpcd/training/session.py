@@ -24,7 +24,8 @@ from tfpcd.weights import count_parameters
 
 def new_network(task: Task, run: Run, strategy: tf.distribute.Strategy) -> keras.Model:
     """The run's network before its first step, with the weights of `init_from` if the config names a run."""
-    config, policy = run.config, keras.config.dtype_policy()
+    config = run.config
+    policy = keras.config.dtype_policy()
     keras.utils.set_random_seed(config.seed)
     keras.config.set_dtype_policy("mixed_bfloat16" if config.train.mixed_precision else "float32")
     try:

@@ -83,7 +83,8 @@ def _rough_mesh(
     surface: LocalSurface, paint: Paint | None, edge_length: float | None, closed: bool, max_gap: float | None
 ) -> Mesh:
     """A manifold mesh with the surface's pieces, handles and borders, within a fraction of a leaf of it."""
-    cells, tree = surface.cells, Tree(surface.cells.feet, NEIGHBOURS)
+    cells = surface.cells
+    tree = Tree(surface.cells.feet, NEIGHBOURS)
     sizes = leaf_sizes(cells, tree, paint.shades(cells.feet) if paint else None)
     usual_leaf = _LEAF_PER_EDGE * (edge_length or 1)
     if edge_length is not None:

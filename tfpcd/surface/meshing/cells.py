@@ -67,7 +67,8 @@ def leaf_sizes(cells: Cells, tree: Tree, shades: np.ndarray | None) -> np.ndarra
         size = np.clip(np.sqrt(_CHORD * own.tolerance / curvature), finest, _COARSEST * own.spacing)
         sizes.append(np.minimum(size, _SHARE_OF_WALL * _clearance(own, size, cells, tree)))
         neighbours.append(near.astype(np.int32))
-    size, near = np.concatenate(sizes), np.concatenate(neighbours).T
+    size = np.concatenate(sizes)
+    near = np.concatenate(neighbours).T
     if shades is not None:
         patterned = (shades.take(near) != shades).any(0)
         size[patterned] = np.minimum(size, ONE_CELL * cells.spacing)[patterned]

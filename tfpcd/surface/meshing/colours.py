@@ -17,7 +17,8 @@ class Paint:
     """The `(N, 3)` colours of `(N, 3)` measured points, at any place."""
 
     def __init__(self, points: np.ndarray, colours: np.ndarray) -> None:
-        self._tree, self._colours = Tree(points, BLEND_NEIGHBOURS), colours
+        self._tree = Tree(points, BLEND_NEIGHBOURS)
+        self._colours = colours
         self._brightest = float(np.nan_to_num(colours).max()) or 1.0
 
     def colours(self, places: np.ndarray) -> np.ndarray:

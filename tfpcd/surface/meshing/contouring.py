@@ -50,7 +50,8 @@ def contour(field: Field, usual_leaf: float, snug: bool) -> Mesh:
     side = usual_leaf * 2**depth
     origin = (low + high - side) / 2
     octree = grow_octree(lambda centres, size: _measure(field, origin + side * centres, side * size))
-    heights, centres = _filled(octree), origin + side * octree.centres
+    heights = _filled(octree)
+    centres = origin + side * octree.centres
     if snug:
         heights = _within_hull(heights, octree.values[:, 1], centres, side * octree.sizes, field, usual_leaf)
     heights = np.copysign(np.maximum(np.abs(heights), _LEAST_HEIGHT), heights) * octree.sizes

@@ -74,7 +74,8 @@ class _Draft:
 
     def relax(self) -> None:
         """Evens the triangles out, by sliding the vertices along the mesh."""
-        vertices, normals = self.mesh.vertices, vertex_normals(self.mesh)
+        vertices = self.mesh.vertices
+        normals = vertex_normals(self.mesh)
         for step in _RELAXING_STEPS:
             pull = self.ring @ vertices - vertices
             vertices = vertices + step * (pull - dot(pull, normals)[:, None] * normals)
@@ -82,7 +83,8 @@ class _Draft:
 
     def fair(self, freedom: np.ndarray) -> None:
         """Smooths the mesh, at each vertex as much as its `(V,)` freedom from 0 to 1."""
-        vertices, free = self.mesh.vertices.copy(), np.flatnonzero(freedom)
+        vertices = self.mesh.vertices.copy()
+        free = np.flatnonzero(freedom)
         ring = self.ring[free]
         for step in _FAIRING_STEPS:
             vertices[free] += step * freedom[free, None] * (ring @ vertices - vertices[free])
@@ -90,7 +92,9 @@ class _Draft:
 
     def move(self, places: np.ndarray) -> None:
         """Moves the vertices. Those that would fold a face over go to the middle of their neighbours."""
-        faces, places, suspects = self.mesh.faces, places.copy(), np.arange(len(self.mesh.faces))
+        faces = self.mesh.faces
+        places = places.copy()
+        suspects = np.arange(len(self.mesh.faces))
         facing = incidence(self.mesh).T @ vertex_normals(self.mesh)
         for _ in range(_UNFOLDINGS):
             is_folded = dot(area_vectors(places, faces[suspects]), facing[suspects]) <= 0
@@ -121,7 +125,8 @@ def fit(mesh: Mesh, land: Land, edge_length: float | None) -> Mesh:
 
 def _sagging(draft: _Draft, target: Target) -> np.ndarray:
     """`(E,)`: the edges whose middle lies too far from the arc that the normals at their ends describe."""
-    vectors, start = draft.edge_vectors(), draft.edges.ends[:, 0]
+    vectors = draft.edge_vectors()
+    start = draft.edges.ends[:, 0]
     first, second = vertex_normals(draft.mesh).take(draft.edges.ends.T, 0)
     sag = (np.abs(dot(first, vectors)) + np.abs(dot(second, vectors))) / 8
     return (sag > _SAG * target.tolerance[start]) & (length(vectors) > _SHORTEST * target.spacing[start])
@@ -132,7 +137,8 @@ def _divide(draft: _Draft, target: Target, chosen: np.ndarray, land: Land) -> tu
     chosen = chosen & (target.trust[draft.edges.ends.T] > 0).all(0)
     if not chosen.any():
         return draft, target
-    old, divided = draft.mesh.vertices, _Draft(split_edges(draft.mesh, draft.edges, chosen))
+    old = draft.mesh.vertices
+    divided = _Draft(split_edges(draft.mesh, draft.edges, chosen))
     first, second = vertex_normals(draft.mesh).take(draft.edges.ends[chosen].T, 0)
     lift = _towards_crease(draft.edge_vectors()[chosen], first, second)
     new = land(divided.mesh.vertices[len(old) :] + lift)
@@ -142,8 +148,10 @@ def _divide(draft: _Draft, target: Target, chosen: np.ndarray, land: Land) -> tu
 
 def _towards_crease(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """From the middle of each edge to where the planes at its ends meet, which is where a sharp edge lies."""
-    cosine, diagonal = dot(first, second), 1 + _STIFFNESS
-    above_first, above_second = -dot(first, vectors) / 2, dot(second, vectors) / 2
+    cosine = dot(first, second)
+    diagonal = 1 + _STIFFNESS
+    above_first = -dot(first, vectors) / 2
+    above_second = dot(second, vectors) / 2
     along_first = (diagonal * above_first - cosine * above_second) / (diagonal**2 - cosine**2)
     along_second = (diagonal * above_second - cosine * above_first) / (diagonal**2 - cosine**2)
     lift = along_first[:, None] * first + along_second[:, None] * second
@@ -157,8 +165,11 @@ def _where_planes_meet(mesh: Mesh, land: Land) -> np.ndarray:
 
     That draws vertices into edges and corners, and lets a face straddle a bend, where it would cut across it.
     """
-    corners, vectors = mesh.vertices.take(mesh.faces.T, 0), area_vectors(mesh.vertices, mesh.faces)
-    target, total, areas = land(corners.mean(0)), incidence(mesh), length(vectors)
+    corners = mesh.vertices.take(mesh.faces.T, 0)
+    vectors = area_vectors(mesh.vertices, mesh.faces)
+    target = land(corners.mean(0))
+    total = incidence(mesh)
+    areas = length(vectors)
     normals = target.normals
     weights = areas * target.trust * (np.abs(dot(unit(vectors), normals)) > _LEAST_FACING)
     weighted = weights[:, None] * normals

@@ -41,7 +41,8 @@ class Octree(NamedTuple):
 
     def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
         """The pairs of leaves that share a face. Each face has one highest corner, and so one cube."""
-        first, second = np.repeat(self.cubes[:, 0], 3), self.cubes[:, [1, 3, 4]].ravel()
+        first = np.repeat(self.cubes[:, 0], 3)
+        second = self.cubes[:, [1, 3, 4]].ravel()
         return first[first != second], second[first != second]
 
 
@@ -52,9 +53,12 @@ def grow_octree(measure: Callable[[np.ndarray, float], tuple[np.ndarray, np.ndar
         measure: Takes `(N, 3)` centres and their nodes' size. Gives `(N,)` booleans that ask for a split,
             and `(N, D)` values.
     """
-    parents, leaves, corner_codes = np.zeros((1, 3), np.int32), [], []
+    parents = np.zeros((1, 3), np.int32)
+    leaves = []
+    corner_codes = []
     for depth in range(1, DEEPEST + 1):
-        width, size = 1 << (DEEPEST - depth), 0.5**depth
+        width = 1 << (DEEPEST - depth)
+        size = 0.5**depth
         corner_codes.append(_inner_corners(parents, width))
         nodes = (parents[:, None] + (width * CORNERS).astype(np.int32)).reshape(-1, 3)
         centres = (nodes + width / 2) / (1 << DEEPEST)

@@ -40,11 +40,13 @@ class LocalSurface:
         if np.count_nonzero(firm) < NEIGHBOURS:
             raise UserError("Its points lie on lines or apart from each other, and span no surface.")
         self._surface = surface
-        self.unit, self._origin = float(np.median(surface.spacing[firm])), np.median(surface.feet[firm], 0)
+        self.unit = float(np.median(surface.spacing[firm]))
+        self._origin = np.median(surface.feet[firm], 0)
         self._spacing, noise = surface.spacing / self.unit, surface.noise / self.unit
         self._tolerance = tolerance_for(self._spacing, noise)
 
-        feet, areas = self.into(surface.feet[firm]), surface.area[firm] / self.unit**2
+        feet = self.into(surface.feet[firm])
+        areas = surface.area[firm] / self.unit**2
         sensors = None if surface.sensors is None else self.into(surface.sensors[firm])
         normals = orient(feet, surface.normals[firm], areas, self._spacing[firm], sensors, noise[firm])
         offsets = feet - np.average(feet, 0, areas)
@@ -69,14 +71,16 @@ class LocalSurface:
 
     def _land(self, queries: np.ndarray, fills_holes: bool) -> Target:
         landed = self._surface.project(self.back(queries))
-        spacing, move = self._spacing[landed.cell], self.into(landed.points) - queries
+        spacing = self._spacing[landed.cell]
+        move = self.into(landed.points) - queries
         gap = length(self.into(self._surface.feet[landed.cell]) - queries) / spacing
         trust = np.clip((_UNTRUSTED - gap) / (_UNTRUSTED - _TRUSTED), 0, 1)
         share = np.minimum(1, _LONGEST_MOVE * spacing / length(move))
         if fills_holes:
             share *= trust
         else:  # It is on a bulge around a thin part, and is drawn all the way in.
-            share, trust = trust * share + (1 - trust), np.ones(len(trust))
+            share = trust * share + (1 - trust)
+            trust = np.ones(len(trust))
         normals = landed.normals.astype(np.float64)
         return Target(queries + share[:, None] * move, normals, trust, spacing, self._tolerance[landed.cell])
 

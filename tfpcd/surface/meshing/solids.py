@@ -21,7 +21,8 @@ def simplified(mesh: Mesh, tolerance: float, labels: np.ndarray) -> Mesh:
     Faces merge only if their `(F,)` labels, which are not negative, are equal. Manifold takes only closed
     meshes, so each border gets a lid with a label of its own.
     """
-    order, lid = np.argsort(labels, kind="stable"), labels.max() + 1
+    order = np.argsort(labels, kind="stable")
+    lid = labels.max() + 1
     closed = _with_lids(Mesh(mesh.vertices, mesh.faces[order]), _LID_DEPTH * tolerance)
     labels = np.append(labels[order], np.full(len(closed.faces) - len(order), lid))
     runs, starts = np.unique(labels, return_index=True)
@@ -49,7 +50,9 @@ def _with_lids(mesh: Mesh, depth: float) -> Mesh:
 
 def _ears(following: np.ndarray) -> np.ndarray:
     """Faces that close loops, given the vertex `following` each. A fan would take quadratic time to merge."""
-    rng, following, faces = np.random.default_rng(0), following.copy(), []
+    rng = np.random.default_rng(0)
+    following = following.copy()
+    faces = []
     left = np.arange(len(following))
     lots = np.empty(len(following))
     while len(left := left[following[following[left]] != left]):

@@ -27,7 +27,8 @@ class Edges(NamedTuple):
 
 
 def find_edges(mesh: Mesh) -> Edges:
-    starts, stops = mesh.faces.ravel(), np.roll(mesh.faces, -1, 1).ravel()
+    starts = mesh.faces.ravel()
+    stops = np.roll(mesh.faces, -1, 1).ravel()
     keys = np.minimum(starts, stops).astype(np.int64) * len(mesh.vertices) + np.maximum(starts, stops)
     order = np.argsort(keys)
     is_first = np.diff(keys[order], prepend=-1) > 0
@@ -91,7 +92,8 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def keep_faces(mesh: Mesh, kept: np.ndarray) -> Mesh:
     """The mesh of the `(F,)` kept faces, and of only the vertices that they use."""
-    faces, used = mesh.faces[kept], np.zeros(len(mesh.vertices), bool)
+    faces = mesh.faces[kept]
+    used = np.zeros(len(mesh.vertices), bool)
     used[faces] = True
     return Mesh(mesh.vertices[used], (np.cumsum(used, dtype=np.int32) - 1)[faces])
 
@@ -111,7 +113,9 @@ def split_edges(mesh: Mesh, edges: Edges, chosen: np.ndarray, shares: np.ndarray
     vertices = np.concatenate([mesh.vertices, starts + (stops - starts) * np.reshape(shares, (-1, 1))])
     new = np.where(chosen, np.cumsum(chosen, dtype=np.int32) - 1 + len(mesh.vertices), -1)[edges.of_faces]
     touched = (new >= 0).any(1)
-    faces, corners, new = [mesh.faces[~touched]], mesh.faces[touched], new[touched]
+    faces = [mesh.faces[~touched]]
+    corners = mesh.faces[touched]
+    new = new[touched]
     for pattern, division in _DIVISIONS.items():
         for turn in range(1 if all(pattern) else 3):
             places = np.hstack([np.roll(corners, turn, 1), np.roll(new, turn, 1)])

@@ -82,7 +82,8 @@ def open_up(mesh: Mesh, cells: Cells, tree: Tree, max_gap: float | None, edge_le
         found = _Gaps(*map(np.concatenate, zip(found, measure(mesh.vertices[len(excess) :]), strict=True)))
         edges = find_edges(mesh)
         excess = _excess(edges, found)
-    ring, excess = ring_means(edges, len(excess)), np.minimum(excess, _BORDER / 2)
+    ring = ring_means(edges, len(excess))
+    excess = np.minimum(excess, _BORDER / 2)
     for _ in range(_BORDER_BLURS):
         excess = (excess + ring @ excess) / 2
     excess = _excess(edges, found._replace(gaps=excess + _BORDER))  # The blur may have cut pinholes off.
@@ -140,10 +141,12 @@ def without_margin(mesh: Mesh, own: np.ndarray, margin: np.ndarray) -> Mesh:
     def excess_of(places: np.ndarray) -> np.ndarray:
         return (own_tree.nearest(places)[0] - margin_tree.nearest(places)[0])[:, 0]
 
-    excess, edges = excess_of(mesh.vertices), find_edges(mesh)
+    excess = excess_of(mesh.vertices)
+    edges = find_edges(mesh)
     for _ in range(_SEAM_SPLITS):
         if not (chosen := _of_crossed_faces(mesh, edges, excess)).any():
             break
         mesh = split_edges(mesh, edges, chosen)
-        excess, edges = np.append(excess, excess_of(mesh.vertices[len(excess) :])), find_edges(mesh)
+        excess = np.append(excess, excess_of(mesh.vertices[len(excess) :]))
+        edges = find_edges(mesh)
     return clip(mesh, edges, excess, least_share=0.01)

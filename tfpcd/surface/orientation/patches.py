@@ -78,25 +78,30 @@ def link_cells(feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray, clean
 
     `clean` is `(S,)`, from 0 where noise could pass for a thin wall to 1 where it could not.
     """
-    total, count = len(feet), min(_NEIGHBOURS, len(feet) - 1)
+    total = len(feet)
+    count = min(_NEIGHBOURS, len(feet) - 1)
     tree = Tree(feet, count + 1)
     # Coordinates come first, and cells last, because NumPy is fastest along a long last axis.
-    places, normals = np.ascontiguousarray(feet.T), np.ascontiguousarray(normals.T, np.float32)
+    places = np.ascontiguousarray(feet.T)
+    normals = np.ascontiguousarray(normals.T, np.float32)
     columns, strengths = np.empty((count, total), np.int32), np.empty((count, total), np.float32)
     smoothness, convexity = np.empty((2, total), np.float32)
     for start in range(0, total, _CHUNK):
         rows = slice(start, start + _CHUNK)
         distances, near = (np.ascontiguousarray(found[:, 1:].T) for found in tree.nearest(feet[rows]))
         towards = ((places.take(near, 1) - places[:, None, rows]) / (distances + 1e-300)).astype(np.float32)
-        own, theirs = normals[:, None, rows], normals.take(near, 1)
+        own = normals[:, None, rows]
+        theirs = normals.take(near, 1)
         cosine, own_rise = (own * theirs).sum(0), (own * towards).sum(0)
         rises = own_rise * (theirs * towards).sum(0)
         for_walls = _MIRRORING - _IN_NOISE + _WALL * np.square(np.square(cosine))
         agreement = np.clip(cosine - (_IN_NOISE + clean[rows] * for_walls) * rises, -1, 1)
         mirrored = cosine - _MIRRORING * rises
         reach = (distances / (_LINK_REACH * spacing[rows])).astype(np.float32)
-        columns[:, rows], strengths[:, rows] = near, agreement * np.exp(-np.square(reach))
-        smoothness[rows], convexity[rows] = np.minimum(np.abs(mirrored), 1).mean(0), -own_rise.mean(0)
+        columns[:, rows] = near
+        strengths[:, rows] = agreement * np.exp(-np.square(reach))
+        smoothness[rows] = np.minimum(np.abs(mirrored), 1).mean(0)
+        convexity[rows] = -own_rise.mean(0)
     starts = np.arange(total + 1, dtype=np.int32) * count
     links = sparse.csr_array((strengths.T.ravel(), columns.T.ravel(), starts), (total, total))
     for _ in range(_BLURS):
@@ -111,7 +116,8 @@ def build_levels(links: sparse.csr_array) -> list[Level]:
         level = _join(links, sizes)
         levels.append(level)
         members = sparse.csr_array((level.signs, level.parents, np.arange(len(sizes) + 1, dtype=np.int32)))
-        sizes, links = level.total(sizes), members.T.tocsr() @ (links @ members)
+        sizes = level.total(sizes)
+        links = members.T.tocsr() @ (links @ members)
         links.data[_rows(links) == links.indices] = 0
         links.eliminate_zeros()
     return [*levels, Level(links, np.arange(len(sizes)), np.ones(len(sizes), np.float32))]
@@ -127,7 +133,8 @@ def hand_down(levels: list[Level], wishes: np.ndarray) -> np.ndarray:
     wishes_by_level = [wishes]
     for level in levels[:-1]:
         wishes_by_level.append(level.total(level.signs * wishes_by_level[-1]))
-    rng, signs = np.random.default_rng(0), np.ones(len(levels[-1].parents))
+    rng = np.random.default_rng(0)
+    signs = np.ones(len(levels[-1].parents))
     for level, own_votes in zip(levels[::-1], wishes_by_level[::-1], strict=True):
         signs = (signs[level.parents] * level.signs).astype(np.float32)
         for _ in range(_SWEEPS):
@@ -144,7 +151,9 @@ def _rows(links: sparse.csr_array) -> np.ndarray:
 
 def _join(links: sparse.csr_array, sizes: np.ndarray) -> Level:
     """Joins the surest nodes, each to the neighbour that it has the strongest link with."""
-    count, strength, rows = len(sizes), np.abs(links.data), _rows(links)
+    count = len(sizes)
+    strength = np.abs(links.data)
+    rows = _rows(links)
     nodes = np.flatnonzero(np.diff(links.indptr))
     strongest = np.zeros(count, strength.dtype)
     strongest[nodes] = np.maximum.reduceat(strength, links.indptr[nodes])
@@ -155,7 +164,9 @@ def _join(links: sparse.csr_array, sizes: np.ndarray) -> Level:
     best = best[sureness >= np.quantile(sureness, 1 - _JOINING)]
 
     # Each node appears twice, as it stands and flipped, so that connected components also give the signs.
-    first, second, opposed = rows[best], links.indices[best], links.data[best] < 0
+    first = rows[best]
+    second = links.indices[best]
+    opposed = links.data[best] < 0
     ends = np.append(first, first + count), np.append(second + count * opposed, second + count * ~opposed)
     pairs = sparse.coo_array((np.ones(2 * len(best)), ends), (2 * count, 2 * count))
     standing, flipped = connected_components(pairs, directed=False)[1].reshape(2, count)

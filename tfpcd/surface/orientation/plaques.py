@@ -40,7 +40,8 @@ def find_plaques(feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray) -> 
     keys = (x << 2 * _BITS_AN_AXIS) | (y << _BITS_AN_AXIS) | z
     order = np.argsort(keys)
     is_first = np.diff(keys[order], prepend=-1) > 0
-    starts, box = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    starts = np.flatnonzero(is_first)
+    box = np.cumsum(is_first) - 1
 
     feet, normals = feet.take(order, 0), normals.take(order, 0)
     first_normals = normals.take(starts[box], 0)
@@ -55,5 +56,6 @@ def find_plaques(feet: np.ndarray, normals: np.ndarray, spacing: np.ndarray) -> 
 
     stands = is_first | ~merged
     plaques = Plaques(order[stands], np.empty(len(order), np.int64), np.empty(len(order), np.float32))
-    plaques.owners[order], plaques.signs[order] = np.cumsum(stands) - 1, np.where(merged, signs, 1)
+    plaques.owners[order] = np.cumsum(stands) - 1
+    plaques.signs[order] = np.where(merged, signs, 1)
     return plaques

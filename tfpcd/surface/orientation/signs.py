@@ -127,13 +127,15 @@ def _ancestors(levels: list[Level]) -> tuple[np.ndarray, np.ndarray]:
     """For each node of the first level, its connected part and its sign within that."""
     parts, signs = levels[-1].parents, levels[-1].signs
     for level in levels[-2::-1]:
-        parts, signs = parts[level.parents], signs[level.parents] * level.signs
+        parts = parts[level.parents]
+        signs = signs[level.parents] * level.signs
     return parts, signs
 
 
 def _outwardness(cells: Dipoles, signs: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """For each part, positive if on balance its normals point away from its centre, and up."""
-    flux, area = signs[:, None] * cells.flux, sum_by(parts, cells.area)
+    flux = signs[:, None] * cells.flux
+    area = sum_by(parts, cells.area)
     offsets = cells.centres - (sum_by(parts, cells.area[:, None] * cells.centres) / area[:, None])[parts]
     squares = np.einsum("sd,sd->s", offsets, offsets) + cells.squared_radius
     radius = np.sqrt(sum_by(parts, cells.area * squares) / area)

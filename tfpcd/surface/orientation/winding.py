@@ -123,11 +123,14 @@ def _windings(
 ) -> np.ndarray:
     """`(P, Q)`: what each patch adds to the winding number at each probe. Near nodes are opened up."""
     pair = np.arange(len(patches) * len(probes))
-    nodes, signs, windings = patches[pair // len(probes)], np.ones(len(pair)), np.zeros(len(pair))
+    nodes = patches[pair // len(probes)]
+    signs = np.ones(len(pair))
+    windings = np.zeros(len(pair))
     for depth in reversed(range(len(dipoles))):
         seen = dipoles[depth]
         offsets = seen.centres.take(nodes, 0) - probes.take(pair % len(probes), 0)
-        squares, squared_radius = _squared(offsets) + blur**2, seen.squared_radius[nodes]
+        squares = _squared(offsets) + blur**2
+        squared_radius = seen.squared_radius[nodes]
         near = (squares < _FAR**2 * squared_radius) & (depth > 0)
         softened = np.maximum(squares, squared_radius)
         angles = (
@@ -140,10 +143,8 @@ def _windings(
             children = counts[opened]
             places = np.repeat(starts[opened] - (np.cumsum(children) - children), children)
             nodes = order[places + np.arange(len(places))]
-            pair, signs = (
-                np.repeat(pair[near], children),
-                np.repeat(signs[near], children) * level.signs[nodes],
-            )
+            pair = np.repeat(pair[near], children)
+            signs = np.repeat(signs[near], children) * level.signs[nodes]
     return (windings / (4 * np.pi)).reshape(len(patches), len(probes)).astype(np.float32)
 
 
