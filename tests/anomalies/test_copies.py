@@ -45,6 +45,22 @@ def test_a_good_copy_passes_in_any_unit_and_place_and_at_any_density(standard, c
     assert np.median(np.abs(findings.errors)) < 2
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_copy_is_judged_in_any_pose(standard, seed):
+    turn, points = Rotation.random(random_state=seed), scan(99)
+    assert standard.inspect(turn.apply(points) * 25 + 100).passed
+    points[near_spot(points, 0.12), 1] += 0.03
+    findings = standard.inspect(turn.apply(points))
+    assert findings.kind == "extra material" and near_spot(turn.inv().apply(findings.place[None]), 0.13)
+
+
+def test_good_copies_may_lie_in_any_pose():
+    scans = [Rotation.random(random_state=seed).apply(scan(seed, count=3000)) for seed in range(8)]
+    standard, points = learn(GoodParts.of_arrays(scans)), scan(99)
+    assert standard.method == "copies" and standard.inspect(points).passed
+    assert not standard.inspect(points[~near_spot(points, 0.15)]).passed
+
+
 def test_lone_strays_do_not_fail_a_copy(standard):
     strays = np.random.default_rng(0).uniform(-0.6, 0.6, (10, 3))
     assert standard.inspect(np.concatenate([scan(99), strays])).passed

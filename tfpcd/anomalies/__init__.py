@@ -12,7 +12,7 @@ def learn(parts: GoodParts, false_alarms: float = FALSE_ALARMS) -> Standard:
     """The standard that the good parts set: a fine one if they are copies, and a coarse one if they vary.
 
     Args:
-        parts: The good parts. They must stand alike.
+        parts: The good parts. Unless they are copies, they must stand alike.
         false_alarms: The share of new good parts that should fail.
     """
     check_false_alarms(false_alarms)

@@ -1,6 +1,8 @@
 """The standard of good parts that are copies of one design, or of a few. A shape must match one closely."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from tfpcd.anomalies.defects import Offsets, Voids, find_offsets, find_voids, ou
 from tfpcd.anomalies.findings import EXTRA, MISSING, Findings, limit_for
 from tfpcd.anomalies.outlines import Gallery, outline
 from tfpcd.anomalies.parts import DENSE_POINTS, GoodParts, shape_points
+from tfpcd.anomalies.poses import UNTURNED, find_turn
 from tfpcd.anomalies.template import Template, unit_sized
 from tfpcd.geometry.neighbours import Tree, distinct, nearest, nearest_one, spatial_order
 from tfpcd.progress import notice, track
@@ -31,11 +34,18 @@ _LARGE_ERROR, _LARGE_NOISES = 0.02, 6
 
 @dataclass
 class Design:
-    """The `numbers` of the parts that are its copies, and the first one's `outline` and `template`."""
+    """The rough `turns` of its copies by their numbers, and the first one's `outline` and `template`."""
 
-    numbers: list[int]
+    turns: dict[int, np.ndarray]
     outline: np.ndarray
     template: Template
+
+
+class _Pose(NamedTuple):
+    """A `design` that a shape may be a copy of, and the rough `turn` that would make it stand alike."""
+
+    design: Design
+    turn: np.ndarray
 
 
 def group_copies(parts: GoodParts) -> list[Design]:
@@ -44,18 +54,19 @@ def group_copies(parts: GoodParts) -> list[Design]:
     numbers = parts.some(_MOST_PARTS)
     for number in numbers:
         points = _shuffled(parts.sparse(number), _GROUPING_POINTS)
-        similar = (designs[row] for row in _most_similar(points, designs))
-        if design := next((one for one in similar if _is_copy(points, one.template)), None):
-            design.numbers.append(number)
+        poses = chain(_as_it_stands(points, designs), _turned(points, designs))
+        if match := next((pose for pose in poses if _is_copy(points, pose)), None):
+            match.design.turns[number] = match.turn
         elif len(designs) == _MOST_DESIGNS:
             return []
         else:
-            designs.append(Design([number], outline(points), Template(move(points, unit_sized(points)))))
-    copied = [design for design in designs if len(design.numbers) >= _FEWEST_COPIES]
-    count = sum(len(design.numbers) for design in copied)
+            template = Template(move(points, unit_sized(points)))
+            designs.append(Design({number: UNTURNED}, outline(points), template))
+    copied = [design for design in designs if len(design.turns) >= _FEWEST_COPIES]
+    count = sum(len(design.turns) for design in copied)
     if count < _COPIED_SHARE * len(numbers):
         return []
-    _tell_left_out(parts, set(numbers).difference(*(design.numbers for design in copied)))
+    _tell_left_out(parts, set(numbers).difference(*(design.turns for design in copied)))
     return copied
 
 
@@ -69,8 +80,9 @@ class _Tests(NamedTuple):
     voids: Voids
 
     @classmethod
-    def of(cls, points: np.ndarray, template: Template) -> "_Tests":
-        motion = template.fit(points)
+    def of(cls, points: np.ndarray, pose: _Pose) -> "_Tests":
+        template = pose.design.template
+        motion = template.fit(points, pose.turn)
         points = move(points[spatial_order(points)], motion)
         offsets = find_offsets(points, template)
         return cls(template, motion, points, offsets, find_voids(offsets.feet, template))
@@ -89,16 +101,16 @@ class Copies:
 
     def __init__(self, parts: GoodParts, designs: list[Design], false_alarms: float) -> None:
         # A third of the parts is held out, but never the first copy of a design.
-        count = sum(len(design.numbers) for design in designs)
-        later_copies = {number for design in designs for number in design.numbers[1:]}
+        count = sum(len(design.turns) for design in designs)
+        later_copies = {number for design in designs for number in list(design.turns)[1:]}
         held_out = [number for number in parts.some(_MOST_PARTS) if number in later_copies]
         held_out = held_out[: max(count // 3, _FEWEST_HELD_OUT)]
         self._designs = [_pooled(parts, design, held_out) for design in designs]
 
-        # Nothing counts as better than chance, so that a noiseless scan sets no limit that noise would break.
-        self._limits = np.ones(2)
+        self._limits = np.full(2, _FLAWED)  # Until the held-out parts have set them.
         scans = (_shuffled(parts.dense(number), DENSE_POINTS) for number in held_out)
         measures = np.array([self._test(scan).measures for scan in track(scans, "Good parts", len(held_out))])
+        # Nothing counts as better than chance, so that a noiseless scan sets no limit that noise would break.
         measures = np.maximum(measures, 1)
         is_flawed = (measures > _FLAWED * np.quantile(measures, 0.5, axis=0, method="higher")).any(1)
         _tell_left_out(parts, {number for number, flawed in zip(held_out, is_flawed, strict=True) if flawed})
@@ -131,11 +143,14 @@ class Copies:
         return Findings(score, kind, place, errors * unit, move(missing, back), large_error * unit)
 
     def _test(self, points: np.ndarray) -> _Tests:
-        """The tests against the design that the points match best."""
-        tried = (
-            _Tests.of(points, self._designs[row].template) for row in _most_similar(points, self._designs)
-        )
-        return min(tried, key=lambda tests: (tests.measures / self._limits).max())
+        """The tests against the design that the points match best. If they fail, they may be turned."""
+        tried = [_Tests.of(points, pose) for pose in _as_it_stands(points, self._designs)]
+        if min(map(self._score, tried)) > 1:
+            tried += [_Tests.of(points, pose) for pose in _turned(points, self._designs)]
+        return min(tried, key=self._score)
+
+    def _score(self, tests: _Tests) -> float:
+        return float((tests.measures / self._limits).max())
 
 
 def _shuffled(points: np.ndarray, count: int) -> np.ndarray:
@@ -143,16 +158,25 @@ def _shuffled(points: np.ndarray, count: int) -> np.ndarray:
     return points[np.random.default_rng(0).permutation(distinct(points)[0])[:count]]
 
 
-def _most_similar(points: np.ndarray, designs: list[Design]) -> list[int]:
-    if len(designs) < 2:
-        return list(range(len(designs)))
-    distances = Gallery([design.outline for design in designs]).distances(outline(points))
-    return distances.argsort()[:_TRIED_DESIGNS].tolist()
+def _as_it_stands(points: np.ndarray, designs: list[Design]) -> list[_Pose]:
+    """The designs that are most similar in outline."""
+    if len(designs) > 1:
+        distances = Gallery([design.outline for design in designs]).distances(outline(points))
+        designs = [designs[row] for row in distances.argsort()[:_TRIED_DESIGNS]]
+    return [_Pose(design, UNTURNED) for design in designs]
 
 
-def _is_copy(points: np.ndarray, template: Template) -> bool:
-    """Whether the points lie on the template, and cover it."""
-    moved = move(points, template.fit(points))
+def _turned(points: np.ndarray, designs: list[Design]) -> Iterator[_Pose]:
+    """The designs that have the points' proportions, each in the pose that fits best."""
+    for design in designs:
+        if (turn := find_turn(points, design.template)) is not None:
+            yield _Pose(design, turn)
+
+
+def _is_copy(points: np.ndarray, pose: _Pose) -> bool:
+    """Whether the points lie on the design's template, and cover it."""
+    template = pose.design.template
+    moved = move(points, template.fit(points, pose.turn))
     gap, own_gap = (np.quantile(template.contacts(cloud).gaps, 0.9) for cloud in (moved, template.pool))
     allowed = min(_COPY_GAP + 1.5 * own_gap, _WIDEST_COPY_GAP)
     if gap > allowed:
@@ -163,21 +187,22 @@ def _is_copy(points: np.ndarray, template: Template) -> bool:
 
 def _pooled(parts: GoodParts, design: Design, held_out: list[int]) -> Design:
     """The design with a template of all its copies that are not held out."""
-    numbers = [number for number in design.numbers if number not in held_out]
-    if len(numbers) > 2 and _are_sampled_alike(parts.dense(numbers[0]), parts.dense(numbers[1]), design):
+    numbers = [number for number in design.turns if number not in held_out]
+    if len(numbers) > 2 and _are_sampled_alike(parts, numbers[:2], design):
         numbers = numbers[:2]  # More would only pile up, until a patch of the template is one pile.
-    copies = [_shuffled(parts.dense(number), _MOST_POOLED // len(numbers)) for number in numbers]
+    copies = {number: _shuffled(parts.dense(number), _MOST_POOLED // len(numbers)) for number in numbers}
     # The first template is one sparse copy. A rough pool of all gives the last fit a better surface.
     template = design.template
     for count in (_MOST_POOLED // 5, _MOST_POOLED):
-        fitted = [move(copy, template.fit(copy)) for copy in copies]
+        fitted = [move(copy, template.fit(copy, design.turns[number])) for number, copy in copies.items()]
         template = Template(_shuffled(np.concatenate(fitted), count))
-    return Design(numbers, design.outline, template)
+    return replace(design, template=template)
 
 
-def _are_sampled_alike(first: np.ndarray, second: np.ndarray, design: Design) -> bool:
+def _are_sampled_alike(parts: GoodParts, pair: list[int], design: Design) -> bool:
     """Whether two copies have their points at the same places, as a scanner with a fixture may give them."""
-    first, second = (move(points, design.template.fit(points)) for points in (first, second))
+    copies = [(parts.dense(number), design.turns[number]) for number in pair]
+    first, second = (move(points, design.template.fit(points, turn)) for points, turn in copies)
     tree = Tree(first, 2)
     some = [_shuffled(points, _GROUPING_POINTS) for points in (first, second)]
     spacing, apart = tree.nearest(some[0])[0][:, 1], tree.nearest(some[1])[0][:, 0]

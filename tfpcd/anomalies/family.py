@@ -7,8 +7,8 @@ import numpy as np
 from tfpcd.anomalies.findings import UNFAMILIAR, Findings, limit_for
 from tfpcd.anomalies.outlines import OUTLINE_POINTS, Box, Gallery, outline
 from tfpcd.anomalies.parts import GoodParts, shape_points
-from tfpcd.figures.views import thinned
 from tfpcd.geometry.neighbours import nearest
+from tfpcd.geometry.sampling import thinned
 from tfpcd.progress import track
 
 _MOST_PARTS, _MOST_HELD_OUT = 10_000, 500

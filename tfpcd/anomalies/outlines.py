@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfpcd.figures.views import thinned
+from tfpcd.geometry.sampling import thinned
 
 OUTLINE_POINTS = 1024
 _GRID = np.linspace(-1, 1, 12, dtype=np.float32)

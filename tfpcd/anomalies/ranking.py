@@ -11,8 +11,8 @@ from tfpcd.anomalies.parts import as_cloud
 from tfpcd.each_file import Outcome, each_file
 from tfpcd.figures.colours import ColourScale
 from tfpcd.figures.defects import Defects, draw_defects
-from tfpcd.figures.views import thinned
 from tfpcd.files import PathLike
+from tfpcd.geometry.sampling import thinned
 from tfpcd.io import read_shape, write_cloud
 
 _PICTURED_FILES, _PICTURED_POINTS = 6, 100_000

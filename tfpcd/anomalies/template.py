@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tfpcd.alignment.motions import move
+from tfpcd.alignment.motions import move, rigid
 from tfpcd.alignment.refining import refine
 from tfpcd.alignment.targets import Contacts
-from tfpcd.figures.views import thinned
 from tfpcd.geometry.neighbours import Tree, spatial_order
 from tfpcd.geometry.normals import plane_normals
+from tfpcd.geometry.sampling import thinned
 from tfpcd.surface.orientation import orient
 
 # A cell is the plane through this many pooled points. Noisy scans get the larger patches, as long as those
@@ -62,9 +62,9 @@ class Template:
         self.area_a_point = float(np.pi * np.median(self._radii) ** 2 / size)
         self._cells = Tree(self._centres, min(_TRIED_CELLS, count))
 
-    def fit(self, points: np.ndarray) -> np.ndarray:
-        """The `(4, 4)` turn, shift and scaling that lay a copy on it. The copy must stand roughly alike."""
-        start = unit_sized(points)
+    def fit(self, points: np.ndarray, turn: np.ndarray) -> np.ndarray:
+        """The `(4, 4)` turn, shift and scaling that lay a copy on it, from a rough `(3, 3)` `turn`."""
+        start = rigid(turn, np.zeros(3)) @ unit_sized(points)
         some = move(thinned(points, _FIT_POINTS), start)
         return refine(some, self, np.eye(4)[None], _FIT_REACH, _FIT_STEPS, scaling=True).motions[0] @ start
 
