@@ -61,6 +61,13 @@ def test_frames_that_overlap_stay_independent_even_of_those_that_they_only_touch
     assert not neighbours(frames)
 
 
+def test_an_overview_beside_its_tiles_takes_no_margin_from_them(ground):
+    tiles = {f"{x}{y}": ground(x, y) for x in range(2) for y in range(2)}
+    merged = np.concatenate([tile.points for tile in tiles.values()])[::10]
+    overview = tfpcd.Cloud(merged, metadata=tiles["00"].metadata)
+    assert neighbours(tiles | {"overview": overview}) == neighbours(tiles) != {}
+
+
 def test_a_stack_of_frames_costs_one_test_each(ground, monkeypatch):
     tests = []
     monkeypatch.setattr(Outline, "gap_to", lambda *pair: tests.append(pair) or -50)

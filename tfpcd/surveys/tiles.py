@@ -19,6 +19,8 @@ MARGIN_SPACINGS = 20
 # Tiles still adjoin if they overlap by less than this share of their width, and less than a margin.
 # A change of CRS bends their sides, and points that were upsampled or denoised stray a little over them.
 _SLACK = 0.1
+# An overview has at least so many times the area of a tile in it.
+_OVERVIEW_AREA = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,11 @@ class Tile:
         """How deeply it may overlap another that it adjoins."""
         width = self.outline.area / (2 * self.outline.radius)
         return min(_SLACK * width, self.reach)
+
+    def is_overview_of(self, other: "Tile") -> bool:
+        """Whether it covers the other and much more, as a file that merges several tiles does."""
+        covers = self.outline.distance_outside(other.outline.corners).max() < self.slack
+        return bool(covers) and self.outline.area > _OVERVIEW_AREA * other.outline.area
 
 
 @dataclass(frozen=True)
@@ -116,7 +123,9 @@ def _adjoining(tiles: Mapping[Path, Tile]) -> tuple[list[tuple[Path, Path]], set
         a, b = tiles[first], tiles[second]
         gap = a.outline.gap_to(b.outline)
         if gap < -min(a.slack, b.slack):
-            overlapping.update((first, second))
+            overlapping.add(first)
+            if not a.is_overview_of(b):
+                overlapping.add(second)
         elif gap < max(a.reach, b.reach):
             pairs.append((first, second))
     return [pair for pair in pairs if overlapping.isdisjoint(pair)], overlapping
