@@ -123,5 +123,5 @@ def picture():
 
 
 if __name__ == "__main__":
-    tfpcd.process.one_thread_an_op()  # `surface_quality` has made the other settings.
+    tfpcd.process.tune(for_scans=True)
     {"quality": quality, "speed": speed, "scans": scans, "picture": picture}[sys.argv[1]](*sys.argv[2:])

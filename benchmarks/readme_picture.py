@@ -1,6 +1,5 @@
 """Draws the README's picture: generated scans, and what `upsample`, `denoise` and `mesh` make of them."""
 
-import common  # noqa: F401
 import numpy as np
 
 import tfpcd
@@ -18,6 +17,7 @@ def scan(mesh, count, noise, rng):
 
 
 if __name__ == "__main__":
+    tfpcd.process.tune(for_scans=True)
     rng = np.random.default_rng(3)
     sparse = scan(generate_shape("mug", rng), 2048, 0, rng)
     noisy = scan(generate_shape("aeroplane", rng), 50_000, 0.012, rng)

@@ -12,7 +12,6 @@ import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
-import common  # noqa: F401
 import numpy as np
 
 import tfpcd
@@ -99,6 +98,7 @@ def table(folder, protocol):
 
 
 if __name__ == "__main__":
+    tfpcd.process.tune(for_scans=True)
     scans = Path(sys.argv[1])
     tests = SimpleNamespace(**runpy.run_path(str(scans / "protocol.py")))
     for task in sys.argv[2:] or ["lidar", "terrain", "table"]:

@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-import common  # noqa: F401
 import numpy as np
 
 import tfpcd
@@ -63,6 +62,7 @@ class Benchmark:
 
 
 if __name__ == "__main__":
+    tfpcd.process.tune(for_scans=True)
     benchmark = Benchmark(Path(sys.argv[1]))
     for task in sys.argv[2:] or ["denoise", "normals", "even"]:
         getattr(benchmark, task)()

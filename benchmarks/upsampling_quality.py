@@ -13,7 +13,7 @@ import numpy as np
 
 from tfpcd.process import tune
 
-tune()
+tune(for_scans=True)
 
 import tfpcd  # noqa: E402
 from tfpcd.cli.printing import print_result  # noqa: E402

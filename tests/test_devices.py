@@ -53,8 +53,9 @@ def test_every_command_takes_gpu_memory_as_it_needs_it(monkeypatch):
 
 
 @pytest.mark.parametrize("for_scans", [False, True])
-def test_only_scans_get_one_thread_an_op(monkeypatch, for_scans):
+def test_only_scans_get_one_thread_an_op_and_no_cache_of_kernels(monkeypatch, for_scans):
     monkeypatch.setattr(os, "environ", {})
     monkeypatch.setattr(process, "keep_freed_memory", lambda: None)
     process.tune(for_scans=for_scans, quiet=False)
     assert os.environ.get("TF_NUM_INTRAOP_THREADS") == ("1" if for_scans else None)
+    assert (os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "0") == for_scans

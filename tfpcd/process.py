@@ -41,22 +41,18 @@ def grow_gpu_memory() -> None:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 
-def use_onednn() -> None:
-    """TensorFlow's own matrix products are slower, but by itself it uses oneDNN only on newer processors.
-
-    It must come before TensorFlow is imported.
-    """
+def tune_for_training() -> None:
+    """Uses oneDNN's faster matrix products, which TensorFlow chooses by itself only on newer processors."""
     if platform.system() == "Linux" and platform.machine() == "x86_64":
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
-def one_thread_an_op() -> None:
-    """Speeds up the surface model, whose tiles and chunks already keep the cores busy. It slows training.
-
-    It must come before TensorFlow is imported.
-    """
+def tune_for_scans() -> None:
+    """Suits the surface model, whose tiles keep the cores busy, and whose tensors differ in size."""
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # The KD-tree's idle threads would else spin.
+    # oneDNN keeps a kernel for each size that it meets, so memory would grow from scan to scan.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 
 class _QuietLoader(SourceFileLoader):
@@ -98,7 +94,7 @@ def import_tensorflow_quietly() -> None:
 
 
 def tune(*, for_scans: bool = False, quiet: bool = True) -> None:
-    """The commands' settings. A script of your own gets their speed by calling this first.
+    """The commands' settings. A script gets their speed by calling this before it loads TensorFlow.
 
     Args:
         for_scans: The process will upsample, denoise, find normals or mesh, and not train.
@@ -106,9 +102,10 @@ def tune(*, for_scans: bool = False, quiet: bool = True) -> None:
     """
     keep_freed_memory()
     use_wide_vectors()
-    use_onednn()
     grow_gpu_memory()
     if for_scans:
-        one_thread_an_op()
+        tune_for_scans()
+    else:
+        tune_for_training()
     if quiet:
         import_tensorflow_quietly()
