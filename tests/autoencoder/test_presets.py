@@ -36,3 +36,12 @@ def test_a_preset_has_the_papers_size_and_recipe(name, count):
         1e-3,
         [0.5, 0.8],
     )
+
+
+def test_a_setting_that_only_another_decoder_reads_is_named(capsys):
+    task_for(
+        load_config("decoders/noise_append_10k", {"model.decoder.noise_size": 4})
+    ).refuse_unused_settings()
+    assert not capsys.readouterr().err
+    task_for(load_config("decoders/mlp_100k", {"model.decoder.noise_size": 4})).refuse_unused_settings()
+    assert "noise_size has no effect: only noise_append reads it" in capsys.readouterr().err

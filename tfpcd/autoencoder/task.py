@@ -13,12 +13,22 @@ from tfpcd.autoencoder.network import AutoEncoder
 from tfpcd.autoencoder.own_parts import build_inner_layers, check_kinds, part_records, per_shape
 from tfpcd.autoencoder.previews import Previews
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
-from tfpcd.config import Config, DataConfig
+from tfpcd.config import Config, DataConfig, flatten
 from tfpcd.datasets import Roster
 from tfpcd.errors import UserError
+from tfpcd.progress import notice
 from tfpcd.runs.migration import Format2Weight
 from tfpcd.task import Parts, Task
 from tfpcd.weights import named_weights
+
+# The settings that only one kind of encoder or decoder reads.
+_READ_ONLY_BY = {
+    "model.encoder.activation": "pointnet",
+    "model.decoder.noise_size": "noise_append",
+    "model.decoder.variance_hidden": "noise_learn",
+    "model.decoder.batch_norm": "mlp",
+    "model.decoder.activation": "mlp",
+}
 
 
 class AutoEncoderTask(Task):
@@ -35,6 +45,16 @@ class AutoEncoderTask(Task):
         idle = () if self.config.data.partial else ("crop_fraction", "view_elevation")
         data = [f"data.{setting.name}" for setting in fields(DataConfig) if setting.name not in idle]
         return [*data, "model.anchors", "model.encoder", "model.decoder"]
+
+    def refuse_unused_settings(self, reference: Config | None = None) -> None:
+        """A setting of another kind of layer is only named, so that one config can serve all kinds."""
+        super().refuse_unused_settings(reference)
+        settings, unchanged = flatten(self.config), flatten(reference or Config())
+        for name, reader in _READ_ONLY_BY.items():
+            section = name.rpartition(".")[0]
+            kind = settings[f"{section}.kind"]
+            if kind != reader and settings[name] != unchanged[name]:
+                notice(f"{name} has no effect: only {reader} reads it, and {section}.kind is {kind}.")
 
     def examples(self, known: Roster | None = None) -> ShapeExamples:
         return ShapeExamples(self.config.data, known)
