@@ -13,6 +13,7 @@ import numpy as np
 from tfpcd.alignment.motions import rigid
 from tfpcd.geometry.neighbours import Tree
 from tfpcd.geometry.normals import estimate_normals
+from tfpcd.geometry.ranges import join_ranges
 
 # Points kept of the smaller shape, and at most of the larger.
 _FEW, _MANY = 400, 3000
@@ -122,9 +123,9 @@ class _PairTable:
     def votes(self, kinds: np.ndarray, turns: np.ndarray) -> np.ndarray:
         """`(size, _TURNS)` votes of one anchor's pairs, for the point that it matches and the turn."""
         starts = np.searchsorted(self._kinds, kinds)
-        counts = np.minimum(np.searchsorted(self._kinds, kinds, side="right") - starts, _MOST_OF_A_KIND)
-        matches = np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
-        turn = np.rint(self._turns[matches] - np.repeat(turns, counts)).astype(np.int64) % _TURNS
+        stops = np.minimum(np.searchsorted(self._kinds, kinds, side="right"), starts + _MOST_OF_A_KIND)
+        matches, pairs = join_ranges(starts, stops)
+        turn = np.rint(self._turns[matches] - turns[pairs]).astype(np.int64) % _TURNS
         ballots = self._origins[matches] * _TURNS + turn
         return np.bincount(ballots, minlength=self.size * _TURNS).reshape(self.size, _TURNS)
 

@@ -70,7 +70,9 @@ def compare(
 
     pair = read_pair(a, b, for_aligning=align, columns=columns)
     radius = radius or pair.reference.default_radius()
-    judged, reference, _ = pair = pair.aligned(seed) if align else pair
+    if align:
+        pair = pair.aligned(seed)
+    judged, reference = pair.judged, pair.reference
     truth = reference.sample(mesh_points or len(judged.points), seed)
     earth_movers = {"emd": metrics.earth_movers(judged.points, truth)} if emd else {}
     errors = reference.distances_from(judged.points, signed=True)

@@ -9,8 +9,8 @@ from tfpcd.autoencoder.examples import ShapeExamples
 from tfpcd.autoencoder.trained import TrainedAutoEncoder
 from tfpcd.errors import UserError
 from tfpcd.figures.charts import draw_overlays
-from tfpcd.figures.views import thinned
 from tfpcd.files import PathLike
+from tfpcd.geometry.sampling import thinned
 from tfpcd.layers import NoiseDecoder, NoiseLearn
 from tfpcd.ops import noise
 from tfpcd.ops.noise import check_seeds

@@ -35,14 +35,11 @@ class Previews:
 
     def _write_clouds(self, inputs: np.ndarray, outputs: np.ndarray, step: int) -> None:
         """Each input in grey, and to its right the output, coloured by position so that depth shows."""
-        from tensorboard.plugins.mesh.summary_v2 import (
-            mesh,  # Only training needs it, and it is slow to import.
-        )
+        # Only training needs it, and it is slow to import.
+        from tensorboard.plugins.mesh.summary_v2 import mesh
 
         colours = np.concatenate([110 + 80 * inputs[..., [1, 1, 1]], 110 + 130 * outputs], 1)
         apart = np.array([1.0, 0, 0])
-        points = np.concatenate([inputs @ self.turn - apart, outputs @ self.turn + apart], 1).astype(
-            np.float32
-        )
+        points = np.concatenate([inputs @ self.turn - apart, outputs @ self.turn + apart], 1, dtype="float32")
         colours = colours.clip(0, 255).astype(np.uint8)
         mesh("clouds/input_and_output", points, colors=colours, config_dict=_LOOK, step=step)

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from tfpcd.figures.rendering import render
-from tfpcd.figures.views import choose_view, thinned
+from tfpcd.figures.views import choose_view
 from tfpcd.files import atomic
+from tfpcd.geometry.sampling import thinned
 
 # TensorBoard looks for the last, so it is written last.
 FILES = ("latents.tsv", "metadata.tsv", "sprite.png", "projector_config.pbtxt")

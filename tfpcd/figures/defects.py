@@ -9,8 +9,9 @@ import numpy as np
 from tfpcd.figures.canvas import new_figure
 from tfpcd.figures.colours import ColourScale
 from tfpcd.figures.rendering import smooth_image
-from tfpcd.figures.views import CORNER, View, choose_view, thinned
+from tfpcd.figures.views import CORNER, View, choose_view
 from tfpcd.files import PathLike
+from tfpcd.geometry.sampling import thinned
 
 _SIDE, _COLUMNS, _DOT_SCALE = 520, 3, 2
 # Views are tried on a small picture of a few points. One from above is kept unless another shows much more.

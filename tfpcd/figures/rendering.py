@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tfpcd.figures.views import View, thinned
+from tfpcd.figures.views import View
 from tfpcd.geometry.neighbours import distinct, nearest
 from tfpcd.geometry.normals import estimate_normals
+from tfpcd.geometry.sampling import thinned
 
 _SAMPLE = 60_000
 _NEAR, _FAR = np.array([0.36, 0.66, 1.0]), np.array([0.72, 0.86, 1.0])

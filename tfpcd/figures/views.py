@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tfpcd.geometry.sampling import thinned
+
 # Rows: right, up and towards the viewer, for an object that stands along each axis.
 _UPRIGHT = {"x": np.eye(3)[[2, 0, 1]], "y": np.eye(3), "z": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])}
 UP_AXES = tuple(_UPRIGHT)
@@ -39,13 +41,6 @@ def choose_view(
     low, high = seen.min(0), seen.max(0)
     half = 0.53 * (high - low)[:2].max() or 1.0
     return View(origin + (low + high) / 2 @ rotation, rotation.T / half)
-
-
-def thinned(points: np.ndarray, count: int) -> np.ndarray:
-    """At most `count` of the points, the same ones every time."""
-    if len(points) <= count:
-        return points
-    return points[np.random.default_rng(0).choice(len(points), count, replace=False)]
 
 
 def _rotation(points: np.ndarray, up: str | None) -> np.ndarray:

@@ -122,9 +122,8 @@ def scan_sparsely(rng: Rng) -> Scan:
     """A few dozen or hundred points of one plain thing: a ball, a box or a plate."""
     size = log_uniform(rng, 0.4, 1, 3) ** rng.integers(2)
     plate = Mesh(np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]), np.array([[0, 1, 2], [0, 2, 3]]))
-    thing = [as_mesh(Manifold.sphere(0.5, 48)), as_mesh(Manifold.cube()), plate][
-        rng.choice(3, p=[0.5, 0.2, 0.3])
-    ]
+    things = [as_mesh(Manifold.sphere(0.5, 48)), as_mesh(Manifold.cube()), plate]
+    thing = things[rng.choice(3, p=[0.5, 0.2, 0.3])]
     mesh = Mesh(thing.vertices * size, thing.faces)
     count = int(log_uniform(rng, 32, 800))
     spacing = (surface_area(mesh) / count) ** 0.5

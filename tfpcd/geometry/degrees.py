@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from tfpcd.geometry.sampling import thinned
+
 _SAMPLE_POINTS = 4000
 _MIN_POINTS = 100
 # A degree is 100 km, so ground with slopes of 1 in 1,000 is a hundred times as tall as it is wide.
@@ -19,8 +21,7 @@ _STANDARD_ERRORS = 6
 
 def sample_of(points: np.ndarray) -> np.ndarray:
     """A few thousand finite points, always the same ones, from all over the cloud."""
-    if len(points) > _SAMPLE_POINTS:
-        points = points[np.random.default_rng(0).choice(len(points), _SAMPLE_POINTS, replace=False)]
+    points = thinned(points, _SAMPLE_POINTS)
     return points[np.isfinite(points).all(axis=1)]
 
 

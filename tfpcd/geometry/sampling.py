@@ -1,9 +1,16 @@
-"""Drawing points from a mesh's surface."""
+"""Drawing points from a cloud, or from a mesh's surface."""
 
 import numpy as np
 
 from tfpcd.errors import UserError
 from tfpcd.geometry.cloud import Mesh
+
+
+def thinned(points: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` of the points, the same ones every time."""
+    if len(points) <= count:
+        return points
+    return points[np.random.default_rng(0).choice(len(points), count, replace=False)]
 
 
 def sample_surface(mesh: Mesh, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -36,6 +43,12 @@ def face_areas(mesh: Mesh) -> np.ndarray:
     """`(F,)` areas."""
     _, first, second = _edges(mesh, slice(None))
     return np.sqrt(np.square(_cross(first, second)).sum(0)) / 2
+
+
+def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """`(F, 3)`: each face's normal times its area."""
+    a, b, c = vertices.take(faces.T, 0)
+    return np.cross(b - a, c - a) / 2
 
 
 def face_normals(mesh: Mesh, faces: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from tfpcd.geometry.closest import closest_on_mesh
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import distinct
+from tfpcd.geometry.sampling import area_vectors
 
 # A closest point with a smaller barycentric weight for a corner lies on the edge opposite that corner.
 _ON_EDGE = 1e-7
@@ -32,12 +33,6 @@ def signed_distances(points: np.ndarray, mesh: Mesh) -> np.ndarray:
     return np.where(behind, -distances, distances)
 
 
-def _area_vectors(mesh: Mesh) -> np.ndarray:
-    """`(F, 3)` normals that are as long as their faces are large."""
-    a, b, c = mesh.vertices[mesh.faces].swapaxes(0, 1)
-    return np.cross(b - a, c - a) / 2
-
-
 def _welded(mesh: Mesh) -> Mesh:
     """The mesh with equal vertices joined, as an STL's are not, and without faces that then collapse."""
     rows, place = distinct(mesh.vertices)
@@ -58,7 +53,7 @@ def _wound_outward(mesh: Mesh) -> Mesh:
     from scipy.sparse.csgraph import connected_components
 
     count = len(mesh.faces)
-    areas = _area_vectors(mesh)
+    areas = area_vectors(mesh.vertices, mesh.faces)
     edges, rises = (array.ravel() for array in _edges(mesh))
     uses = np.bincount(edges)
     by_edge = np.argsort(edges)
@@ -85,7 +80,7 @@ def _wound_outward(mesh: Mesh) -> Mesh:
 
 def _pseudonormals(mesh: Mesh, points: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """The normal of the face, edge or vertex that each of the mesh's own `points` lies on, at any length."""
-    areas = _area_vectors(mesh)
+    areas = area_vectors(mesh.vertices, mesh.faces)
     sizes = np.linalg.norm(areas, axis=1, keepdims=True)
     face_normals = areas / np.where(sizes > 0, sizes, 1)
     corners = mesh.vertices[mesh.faces]

@@ -74,9 +74,8 @@ def _color(values: np.ndarray) -> np.ndarray:
         return np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8)
     if not 0 <= low <= high <= 65535:
         return values
-    return (np.rint(values) if values.dtype.kind == "f" else values).astype(
-        np.uint8 if np.rint(high) <= 255 else np.uint16
-    )
+    whole = np.rint(values) if values.dtype.kind == "f" else values
+    return whole.astype(np.uint8 if np.rint(high) <= 255 else np.uint16)
 
 
 def with_8_bit_color(attributes: Columns, notes: list[str]) -> Columns:

@@ -105,9 +105,8 @@ def _scan(node: Any, fields: Columns) -> Scan:
     if all(name in fields for name in _CHANNELS):
         columns["color"] = _color(node, fields)
     if all(name in fields for name in _NORMALS):
-        columns["normal"] = (side_by_side([fields[name] for name in _NORMALS]) @ rotation.T).astype(
-            np.float32
-        )
+        normals = side_by_side([fields[name] for name in _NORMALS]) @ rotation.T
+        columns["normal"] = normals.astype(np.float32)
     if "timeStamp" in fields:  # It counts from the start of the scan, which is in GPS time.
         start = _number(node, "acquisitionStart/dateTimeValue")
         columns["gps_time"] = fields["timeStamp"] + (start - _GPS_ADJUSTMENT if start else 0)

@@ -77,8 +77,8 @@ class DenseBlock(keras.layers.Layer):
     def call(self, inputs: tf.Tensor, shared: Any = None, training: bool = False) -> tf.Tensor:
         """`shared` is what all `[B, M, C]` inputs of a shape have in common, which then costs once a shape.
 
-        A `[B, S]` tensor acts as if it stood before each input. A pair of `[B, C]` tensors acts as if each
-        input were `shared[0] + shared[1] * input`.
+        A `[B, S]` tensor acts as if it stood before each input. A pair of a `[B, C]` mean and
+        deviation acts as if each input were `mean + deviation * input`.
         """
         kernel, bias = tf.convert_to_tensor(self.kernel), tf.convert_to_tensor(self.bias)
         if self.batch_norm and training and self.trainable:

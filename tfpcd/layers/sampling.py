@@ -103,4 +103,5 @@ class NoiseLearn(NoiseDecoder):
         return latent, tf.exp(self.log_variance(latent) / 2)
 
     def from_noise(self, code: Any, normal: tf.Tensor, training: bool = False) -> tf.Tensor:
-        return self._from_gaussian(code[0], code[1], normal, training)
+        mean, deviation = code
+        return self._from_gaussian(mean, deviation, normal, training)

@@ -38,7 +38,7 @@ def chamfer_distance(
         tf.errors.InvalidArgumentError: A length is below 1 or above its cloud's size, or a cloud whose size
             is known only when the graph runs has no points.
     """
-    return over_pairs(_chamfer, a, b, a_lengths, b_lengths, bidirectional, squared)
+    return over_pairs(_chamfer, a, b, a_lengths, b_lengths, bidirectional=bidirectional, squared=squared)
 
 
 def point_distances(
@@ -48,7 +48,7 @@ def point_distances(
 
     The arguments and errors are those of `chamfer_distance`.
     """
-    return over_pairs(_point_distances, a, b, a_lengths, b_lengths, squared)
+    return over_pairs(_point_distances, a, b, a_lengths, b_lengths, squared=squared)
 
 
 def density_aware_chamfer(
@@ -74,7 +74,7 @@ def density_aware_chamfer(
     """
     if not 0 < alpha < float("inf"):
         raise ValueError(f"alpha must be positive, not {alpha}.")
-    return over_pairs(_density_aware, a, b, a_lengths, b_lengths, float(alpha))
+    return over_pairs(_density_aware, a, b, a_lengths, b_lengths, alpha=float(alpha))
 
 
 def _nearest(own: Padded, other: Padded) -> tuple[tf.Tensor, tf.Tensor]:

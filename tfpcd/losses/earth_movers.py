@@ -41,7 +41,7 @@ def earth_movers_distance(
     """
     if iterations < _STAGES:
         raise ValueError(f"iterations must be at least {_STAGES}, not {iterations}.")
-    return over_pairs(_earth_movers, a, b, a_lengths, b_lengths, iterations // _STAGES)
+    return over_pairs(_earth_movers, a, b, a_lengths, b_lengths, steps=iterations // _STAGES)
 
 
 def _earth_movers(first: Padded, second: Padded, steps: int) -> tf.Tensor:

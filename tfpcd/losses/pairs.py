@@ -51,9 +51,9 @@ class Padded:
 
 
 def over_pairs(
-    function: Callable[..., tf.Tensor], a: Any, b: Any, a_lengths: Any, b_lengths: Any, *options: Any
+    function: Callable[..., tf.Tensor], a: Any, b: Any, a_lengths: Any, b_lengths: Any, **options: float
 ) -> tf.Tensor:
-    """Gives `function(first: Padded, second: Padded, *options)` any batch dimensions.
+    """Gives `function(first: Padded, second: Padded, **options)` any batch dimensions.
 
     The function returns `[B]` or `[B, N]`. That becomes NaN for a pair with a point that is not finite.
     """
@@ -111,10 +111,10 @@ def _run(
     b: tf.Tensor,
     a_lengths: Any,
     b_lengths: Any,
-    options: tuple[Any, ...],
+    options: dict[str, float],
 ) -> tf.Tensor:
     first, second = Padded(a, a_lengths, "a"), Padded(b, b_lengths, "b")
-    result = function(first, second, *options)
+    result = function(first, second, **options)
     # A search passes over a point that is not finite. Zero times it is NaN, which no later step hides.
     spoiled = tf.stop_gradient(sum(tf.reduce_sum(cloud.points * 0, [1, 2]) for cloud in (first, second)))
     return result + (spoiled if result.shape.rank == 1 else spoiled[:, None])

@@ -41,11 +41,10 @@ def denoised(network: CellNetwork, intake: Intake, drop_outliers: bool, advance:
     points[moved] = intake.frame.from_metric(intake.points[: len(cloud)][moved] + found.move[moved])
     attributes = dict(cloud.attributes)
     if has_group(attributes, "normal"):
+        given = attributes["normal"]
         normals = intake.frame.directions_from_metric(found.normals)
-        agree(normals, attributes["normal"])
-        attributes["normal"] = np.where(moved[:, None], normals, attributes["normal"]).astype(
-            attributes["normal"].dtype
-        )
+        agree(normals, given)
+        attributes["normal"] = np.where(moved[:, None], normals, given).astype(given.dtype)
     read = found.cells >= 0
     summary = {
         "noise": float(np.median(found.noise[read])) if read.any() else 0.0,

@@ -21,6 +21,10 @@ ERROR_FLOOR = 0.01
 _TYPICAL_LOG_ERROR = -3
 # A neighbourhood that is narrower than this many spacings is a line.
 _LINE_WIDTH = 0.05
+# A covariance root is a lower triangle. These are a typical cell's six entries, and their places in the
+# matrix, where place 6 stands for a zero.
+_TYPICAL_ROOT = [0.25, 0, 0.25, 0, 0, 0.1]
+_LOWER_TRIANGLE = [[0, 6, 6], [1, 2, 6], [3, 4, 5]]
 
 
 class Guess(NamedTuple):
@@ -101,9 +105,8 @@ class NeighbourEncoder(keras.layers.Layer):
         embedded = tf.reshape(embedded, [-1, count, EDGE_WIDTH])
         edges = tf.cast(self.edges(tf.nn.relu(embedded + context)), tf.float32)
         gates = tf.sigmoid(self.gates(edges))
-        pooled = tf.reshape(tf.matmul(gates, edges, transpose_a=True), [-1, _HEADS * EDGE_WIDTH]) * (
-            2 / count
-        )
+        gated_sums = tf.matmul(gates, edges, transpose_a=True)
+        pooled = tf.reshape(gated_sums, [-1, _HEADS * EDGE_WIDTH]) * (2 / count)
         inputs = tf.concat([normalise(state), pooled, extent, 0.5 * tf.math.log(extent + 0.01)], -1)
         state = carried + tf.cast(self.update(inputs), tf.float32) @ self.mix
         code = normalise(state)
@@ -134,11 +137,7 @@ class CellDecoder(keras.layers.Layer):
     def call(self, code: tf.Tensor, extent: tf.Tensor) -> tuple[tf.Tensor, ...]:
         """The cell's `[N]` log area, `[N, 3]` mean, `[N, 3, 3]` covariance root, and its gain and shift."""
         log_area, mean, root = tf.split(self.outline(code), [1, 3, 6], -1)
-        root = tf.gather(
-            tf.pad(root + [0.25, 0, 0.25, 0, 0, 0.1], [[0, 0], [0, 1]]),
-            [[0, 6, 6], [1, 2, 6], [3, 4, 5]],
-            axis=1,
-        )
+        root = tf.gather(tf.pad(root + _TYPICAL_ROOT, [[0, 0], [0, 1]]), _LOWER_TRIANGLE, axis=1)
         gain, shift = tf.split(self.condition(code), 2, -1)
         return log_area[:, 0], mean * extent, root * extent[..., None], 1 + gain, shift
 

@@ -120,6 +120,5 @@ def _gauge_terms(network: "CellNetwork", truth: Tensors) -> tuple[Tensors, tf.Te
 
 def _link_terms(network: "CellNetwork", truth: Tensors) -> tuple[Tensors, tf.Tensor]:
     logits = network.linker(truth["link_features"])
-    return {"link": tf.nn.sigmoid_cross_entropy_with_logits(truth["link_joined"], logits)}, truth[
-        "link_counted"
-    ]
+    terms = {"link": tf.nn.sigmoid_cross_entropy_with_logits(truth["link_joined"], logits)}
+    return terms, truth["link_counted"]

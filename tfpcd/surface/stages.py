@@ -209,9 +209,8 @@ def fill(
         shares *= (as_float(count) + kept) / in_total(shares)
 
     def nothing() -> tuple[Projection, tf.Tensor]:
-        return Projection(
-            surface.points[:0], surface.normals[:0], surface.scale[:0], surface.scale[:0]
-        ), patch.rows[:0]
+        no_numbers = surface.scale[:0]
+        return Projection(surface.points[:0], surface.normals[:0], no_numbers, no_numbers), patch.rows[:0]
 
     plan = Plan(shares, core, count, pins, tf.gather(reading.support.counts, patch.rows) == 1, seed)
     landed, cells = tf.cond(count > 0, lambda: sample(network, surface, patch.links, plan, search), nothing)

@@ -17,7 +17,6 @@ from tfpcd.surface.vectors import (
     length,
     median,
     rows_where,
-    squared_length,
 )
 
 # A point is a stray if fewer than so many others count it as a neighbour.
@@ -158,11 +157,3 @@ def nearest_cells(surface: Surface, queries: tf.Tensor, count: int, search: Sear
     rows = rows_where(~surface.loose)
     rows = tf.tile(rows, [-(-count // tf.size(rows))])
     return tf.gather(rows, search(tf.gather(surface.points, rows), queries, count))
-
-
-def outside(surface: Surface, queries: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
-    """How far `[M, 3]` points lie from the centres of their `[M]` cells, in standard deviations."""
-    scale = tf.gather(surface.scale, cells)[:, None]
-    offsets = as_float(queries - tf.gather(surface.centres, cells)) / scale
-    spread = tf.linalg.matvec(tf.gather(surface.roots, cells), offsets, transpose_a=True) / scale
-    return squared_length(offsets) * tf.math.rsqrt(squared_length(spread) + 1e-30)

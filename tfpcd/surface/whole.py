@@ -1,5 +1,6 @@
 """The surface of a whole scan at once, behind a NumPy interface."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from tfpcd.surface.backends import IN_PYTHON, Tile
 from tfpcd.surface.intake import Group, Intake
 from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.projection import VOTES, project
-from tfpcd.surface.surface import Surface, outside
+from tfpcd.surface.surface import Surface
 from tfpcd.surface.vectors import rows_where
 
 
@@ -21,17 +22,12 @@ class Landed(NamedTuple):
     Attributes:
         points: `(M, 3)`.
         normals: `(M, 3)`, of either sign.
-        error: `(M,)`, the expected distance from the true surface.
         cell: `(M,)`, the nearest cell.
-        outside: `(M,)`, how far each lies from that cell's centre, in the cell's standard deviations. It is
-            up to about 2.5 on the scanned surface, and more past a border.
     """
 
     points: np.ndarray
     normals: np.ndarray
-    error: np.ndarray
     cell: np.ndarray
-    outside: np.ndarray
 
 
 class WholeSurface:
@@ -55,20 +51,18 @@ class WholeSurface:
             core = rows_where(tile.core)
             return Surface(*(tf.gather(part, core) for part in surface)), tile.rows.numpy()[core]
 
-        cores, rows = zip(
-            *IN_PYTHON.each(read_core, stages.cut(reading, tiles.MOST_CELLS, IN_PYTHON)), strict=True
-        )
+        all_tiles = stages.cut(reading, tiles.MOST_CELLS, IN_PYTHON)
+        cores, rows = zip(*IN_PYTHON.each(read_core, all_tiles), strict=True)
         cells = Surface(*(tf.concat(parts, 0) for parts in zip(*cores, strict=True)))
         self._network, self._cells, self._frame = network, cells, reading.usable.frame
         self._firm = np.flatnonzero(~cells.loose.numpy())
-        self._trees: dict[int, Tree] = {}
 
-        self._size = float(self._frame.size)
+        size = float(self._frame.size)
         self.feet = self._frame.back(cells.feet()).numpy()
         self.normals = cells.normals.numpy()
-        self.area = np.asarray(cells.area, np.float64) * self._size**2
-        self.spacing = np.asarray(cells.scale, np.float64) * self._size
-        self.noise = np.asarray(cells.noise, np.float64) * self._size
+        self.area = np.asarray(cells.area, np.float64) * size**2
+        self.spacing = np.asarray(cells.scale, np.float64) * size
+        self.noise = np.asarray(cells.noise, np.float64) * size
         self.loose = (cells.loose | cells.wire).numpy()
         self.sensors = np.zeros_like(self.feet) if reading.in_rings else None
         if intake.sensors is not None:
@@ -76,18 +70,13 @@ class WholeSurface:
             a_member[reading.pools] = np.arange(len(reading.pools))
             self.sensors = intake.sensors[group.sources(a_member[np.concatenate(rows)])]
 
-    def project(self, queries: np.ndarray, votes: int = VOTES) -> Landed:
-        """Moves `(M, 3)` points near the surface onto it. One vote is three times as fast, but rougher."""
-        votes = min(votes, len(self._firm))
-        if votes not in self._trees:
-            self._trees[votes] = Tree(self._cells.points.numpy()[self._firm], votes)
-        queries = self._frame.into(tf.constant(queries, tf.float64))
-        voters = self._firm[self._trees[votes].nearest(queries)[1]].astype(np.int32)
-        landed = project(self._network, self._cells, queries, tf.constant(voters))
-        return Landed(
-            self._frame.back(landed.points).numpy(),
-            landed.normals.numpy(),
-            np.asarray(landed.error, np.float64) * self._size,
-            voters[:, 0],
-            outside(self._cells, landed.points, voters[:, 0]).numpy(),
-        )
+    def project(self, queries: np.ndarray) -> Landed:
+        """Moves `(M, 3)` points near the surface onto it."""
+        places = self._frame.into(tf.constant(queries, tf.float64))
+        voters = self._firm[self._firm_tree.nearest(places)[1]].astype(np.int32)
+        landed = project(self._network, self._cells, places, tf.constant(voters))
+        return Landed(self._frame.back(landed.points).numpy(), landed.normals.numpy(), voters[:, 0])
+
+    @cached_property
+    def _firm_tree(self) -> Tree:
+        return Tree(self._cells.points.numpy()[self._firm], min(VOTES, len(self._firm)))

@@ -56,9 +56,8 @@ class Outline:
         """`(V, N)`: the signed distances of `(N, 2)` places from the sides' lines."""
         corners = self.corners - self.corners[0]
         sides = np.roll(corners, -1, axis=0) - corners
-        outwards = np.stack([sides[:, 1], -sides[:, 0]], axis=1) / np.linalg.norm(
-            sides, axis=1, keepdims=True
-        )
+        along_x, along_y = sides.T / np.linalg.norm(sides, axis=1)
+        outwards = np.stack([along_y, -along_x], axis=1)
         return outwards @ (places - self.corners[0]).T - (outwards * corners).sum(axis=1, keepdims=True)
 
 

@@ -121,7 +121,7 @@ def expand(sweep: Sweep, overrides: Mapping[str, Any] | None = None) -> list[Tri
 def _check_names(sweep: Sweep) -> None:
     if {"seed", "output", CLASS} & {*sweep.grid}:
         raise UserError("seed, output and class cannot be axes. Use the keys `seeds` and `per_class`.")
-    axes = [*sweep.grid, *[CLASS] * sweep.per_class]
+    axes = [*sweep.grid, CLASS] if sweep.per_class else list(sweep.grid)
     choices = {"group": axes, "x": [*axes, "parameters"], "y": TRENDS}
     for key, value in sweep.report.items():
         if value not in choices.get(key, ()):
@@ -130,8 +130,9 @@ def _check_names(sweep: Sweep) -> None:
     along = sweep.grid.get(sweep.report.get("x", ""), [])
     if sweep.report.get("x") == CLASS or not all(isinstance(value, int | float) for value in along):
         raise UserError(f"report.x needs an axis of numbers, which {sweep.report['x']} is not.")
-    for axis in {*Published.of(sweep.paper).axes} - {*axes, TEST_CLASS}:
-        raise UserError(f"paper.axes names an axis that the grid lacks: {axis}.")
+    for axis in Published.of(sweep.paper).axes:
+        if axis not in (*axes, TEST_CLASS):
+            raise UserError(f"paper.axes names an axis that the grid lacks: {axis}.")
     for rule in sweep.skip:
         if not rule.keys() <= sweep.grid.keys():
             raise UserError(f"skip names an axis that the grid lacks: {rule}.")
@@ -160,7 +161,8 @@ def _cells(sweep: Sweep, overrides: dict[str, Any]) -> Iterator[tuple[dict[str, 
                 own |= flatten(values[label])
             elif axis not in placeholders:
                 own[axis] = label
-        for name in own.keys() & overrides.keys():
+        if varied := own.keys() & overrides.keys():
+            name = min(varied)
             raise UserError(
                 f"The grid varies {name}, so --{name} cannot set it. Use --grid to narrow an axis."
             )

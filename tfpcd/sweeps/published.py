@@ -32,8 +32,9 @@ class Published:
     @classmethod
     def of(cls, section: Mapping[str, Any]) -> "Published":
         known = [key.name for key in fields(cls)]
-        for key in section.keys() - known:
-            raise UserError(f"paper.{key} is not one of: {', '.join(known)}.")
+        for key in section:
+            if key not in known:
+                raise UserError(f"paper.{key} is not one of: {', '.join(known)}.")
         return cls(**section)
 
     def figure(self, measure: str, place: Mapping[str, Any]) -> float | None:

@@ -28,11 +28,12 @@ class Callbacks:
         network: keras.Model,
         optimizer: keras.optimizers.Optimizer,
         progress: Progress,
-        schedule: tuple[int, int],
+        *,
+        epochs: int,
+        per_epoch: int,
         may_steer: bool,
     ) -> None:
-        """`schedule` is the number of epochs and of steps in each."""
-        epochs, self.per_epoch = schedule
+        self.per_epoch = per_epoch
         self.network, self.optimizer, self.progress, self.may_steer = network, optimizer, progress, may_steer
         network.optimizer, network.stop_training = optimizer, False
         self.list = keras.callbacks.CallbackList(

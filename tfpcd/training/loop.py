@@ -194,6 +194,12 @@ class Trainer:
     def _callbacks(self, callbacks: Sequence[keras.callbacks.Callback]) -> Callbacks | None:
         if not (callbacks and self.chief):
             return None
-        schedule = (self.config.epochs, self.per_epoch)
-        may_steer = not in_cluster(self.strategy)
-        return Callbacks(callbacks, self.model, self.optimizer, self.progress, schedule, may_steer)
+        return Callbacks(
+            callbacks,
+            self.model,
+            self.optimizer,
+            self.progress,
+            epochs=self.config.epochs,
+            per_epoch=self.per_epoch,
+            may_steer=not in_cluster(self.strategy),
+        )

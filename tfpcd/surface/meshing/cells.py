@@ -60,9 +60,8 @@ def leaf_sizes(cells: Cells, tree: Tree, shades: np.ndarray | None) -> np.ndarra
         own = Cells(*(part[start : start + _CHUNK] for part in cells))
         distances, near = tree.nearest(own.feet)
         least_cosine = np.einsum("skd,sd->ks", cells.normals.take(near, 0), own.normals).min(0)
-        curvature = np.sqrt(np.maximum(2 - 2 * least_cosine, 1e-12)) / np.maximum(
-            distances[:, -1], own.spacing
-        )
+        widest_turn = np.sqrt(np.maximum(2 - 2 * least_cosine, 1e-12))
+        curvature = widest_turn / np.maximum(distances[:, -1], own.spacing)
         finest = np.where(least_cosine < _OPPOSED, _FINEST_IN_WALL, _FINEST) * own.spacing
         size = np.clip(np.sqrt(_CHORD * own.tolerance / curvature), finest, _COARSEST * own.spacing)
         sizes.append(np.minimum(size, _SHARE_OF_WALL * _clearance(own, size, cells, tree)))

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from tfpcd.geometry.cloud import Mesh
+from tfpcd.geometry.sampling import area_vectors
 from tfpcd.surface.meshing.triangles import (
     Edges,
-    area_vectors,
     dot,
     find_edges,
     incidence,

@@ -19,9 +19,8 @@ def beyond_hull(places: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The `(Q,)` signed distances of `(Q, 3)` places from a hull around `(N, 3)` points."""
     directions = unit(np.random.default_rng(0).normal(size=(_DIRECTIONS, 3)))
     outermost = points[[np.argmax(points @ direction) for direction in directions]]
-    normals = ConvexHull(outermost + _THICKNESS * np.ptp(outermost, axis=0).max() * directions).equations[
-        :, :3
-    ]
+    thickness = _THICKNESS * np.ptp(outermost, axis=0).max()
+    normals = ConvexHull(outermost + thickness * directions).equations[:, :3]
     offsets = np.max([(part @ normals.T).max(0) for part in _chunks(points)], 0)
     return np.concatenate([(part @ normals.T - offsets).max(1) for part in _chunks(places)])
 

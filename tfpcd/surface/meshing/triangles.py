@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from tfpcd.geometry.cloud import Mesh
+from tfpcd.geometry.sampling import area_vectors
 
 
 class Edges(NamedTuple):
@@ -56,12 +57,6 @@ def incidence(mesh: Mesh) -> sparse.csc_array:
     starts = np.arange(0, mesh.faces.size + 1, 3)
     shape = len(mesh.vertices), len(mesh.faces)
     return sparse.csc_array((np.ones(mesh.faces.size), mesh.faces.ravel(), starts), shape)
-
-
-def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """`(F, 3)`: each face's normal times its area."""
-    a, b, c = vertices.take(faces.T, 0)
-    return np.cross(b - a, c - a) / 2
 
 
 def vertex_normals(mesh: Mesh) -> np.ndarray:

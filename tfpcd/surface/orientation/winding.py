@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfpcd.geometry.ranges import join_ranges
 from tfpcd.surface.orientation.patches import Level
 
 MOST_PATCHES = 96
@@ -140,11 +141,10 @@ def _windings(
         if depth:
             level, opened = below[depth - 1], nodes[near]
             order, starts, counts = _members(level.parents)
-            children = counts[opened]
-            places = np.repeat(starts[opened] - (np.cumsum(children) - children), children)
-            nodes = order[places + np.arange(len(places))]
-            pair = np.repeat(pair[near], children)
-            signs = np.repeat(signs[near], children) * level.signs[nodes]
+            places, parents = join_ranges(starts[opened], starts[opened] + counts[opened])
+            nodes = order[places]
+            pair = pair[near][parents]
+            signs = signs[near][parents] * level.signs[nodes]
     return (windings / (4 * np.pi)).reshape(len(patches), len(probes)).astype(np.float32)
 
 
