@@ -22,6 +22,9 @@ _CANDIDATES = 14
 # Neighbours are searched as if rings were this many steps of azimuth apart, so that several are in reach.
 _SQUEEZED_GAP = 0.5
 _AZIMUTH_BINS = 180
+# A false link leaves points in mid-air, and a missed one only a short gap. So a link needs this logit, which
+# is a chance of about three in four.
+_SURE_LINK = 1.0
 
 
 class Beams(NamedTuple):
@@ -117,3 +120,7 @@ class Linker(keras.layers.Layer):
 
     def call(self, features: tf.Tensor) -> tf.Tensor:
         return self.network(features)[:, 0]
+
+    def joins(self, features: tf.Tensor) -> tf.Tensor:
+        """`[N]`: whether to bridge each link as one surface."""
+        return self(features) > _SURE_LINK

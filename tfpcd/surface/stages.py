@@ -150,7 +150,7 @@ def _bridged(
     axes = tf.ensure_shape(found.axes, [3, 3])
     seen = as_float(points - sensor) @ axes
     beams = find_beams(seen, found.step, search)
-    bridges = bridge(seen, beams, linker(beams.features) > 0, max_gap)
+    bridges = bridge(seen, beams, linker.joins(beams.features), max_gap)
     added = tf.cast(tf.matmul(bridges.points, axes, transpose_b=True), tf.float64) + sensor
     filled = tf.concat([tf.gather(points, bridges.stays), added], 0)
     return tf.cond(tf.shape(filled)[0] >= NEIGHBOURS, lambda: filled, lambda: points)
