@@ -58,8 +58,10 @@ def progress_bar(label: str, total: int, done: int = 0) -> Iterator[Callable[...
         bar.update(task, advance=amount, note=note)
         if bar.disable and time.monotonic() - logged > _LOG_SECONDS:
             logged, state = time.monotonic(), bar.tasks[0]
-            left = timedelta(seconds=round(state.time_remaining or 0))
-            _console.print(f"{label} {state.completed:.0f}/{total}, {left} left {note}".rstrip())
+            line = f"{label} {state.completed:.0f}/{total}"
+            if state.time_remaining is not None:
+                line += f", {timedelta(seconds=round(state.time_remaining))} left"
+            _console.print(f"{line}, {note}" if note else line)
 
     with bar:
         yield advance

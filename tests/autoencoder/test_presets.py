@@ -38,10 +38,7 @@ def test_a_preset_has_the_papers_size_and_recipe(name, count):
     )
 
 
-def test_a_setting_that_only_another_decoder_reads_is_named(capsys):
-    task_for(
-        load_config("decoders/noise_append_10k", {"model.decoder.noise_size": 4})
-    ).refuse_unused_settings()
-    assert not capsys.readouterr().err
-    task_for(load_config("decoders/mlp_100k", {"model.decoder.noise_size": 4})).refuse_unused_settings()
-    assert "noise_size has no effect: only noise_append reads it" in capsys.readouterr().err
+@pytest.mark.parametrize(("preset", "is_named"), [("noise_append_10k", False), ("mlp_100k", True)])
+def test_a_setting_that_only_another_decoder_reads_is_named(preset, is_named, capsys):
+    task_for(load_config(preset, {"model.decoder.noise_size": 4})).refuse_unused_settings()
+    assert ("noise_size has no effect: only noise_append reads it" in capsys.readouterr().err) == is_named
