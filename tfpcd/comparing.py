@@ -32,6 +32,10 @@ class Side:
     points: np.ndarray
 
     @property
+    def is_mesh(self) -> bool:
+        return isinstance(self.shape, Mesh)
+
+    @property
     def geometry(self) -> np.ndarray | Mesh:
         """The points, or the mesh, in metric coordinates."""
         return Mesh(self.points, self.shape.faces) if isinstance(self.shape, Mesh) else self.points
@@ -104,6 +108,43 @@ class Pair(NamedTuple):
             moved = alignment.move(judged.frame.to_metric(sensors), motion)
             metadata["sensors"] = reference.frame.from_metric(moved)
         return Cloud(reference.frame.from_metric(judged.points), attributes, metadata)
+
+
+class Measured(NamedTuple):
+    """A pair's distances.
+
+    Attributes:
+        errors: From each judged point to the reference. Behind a mesh they are negative.
+        truth: `(M, 3)` points of the reference.
+        missed: From each of those to the judged shape.
+        scores: The result of `compare`.
+    """
+
+    errors: np.ndarray
+    truth: np.ndarray
+    missed: np.ndarray
+    scores: dict[str, Any]
+
+
+def measure(pair: Pair, radius: float, mesh_points: int | None, seed: int, emd: bool) -> Measured:
+    """Measures both ways. `tfpcd.api.compare` describes the arguments."""
+    judged, reference = pair.judged, pair.reference
+    truth = reference.sample(mesh_points or len(judged.points), seed)
+    # This comes first, because it refuses clouds of the wrong sizes.
+    earth_movers = {"emd": metrics.earth_movers(judged.points, truth)} if emd else {}
+    errors = reference.distances_from(judged.points, signed=True)
+    missed = judged.distances_from(truth)
+
+    scores: dict[str, Any] = {"points_a": len(errors), "points_b": len(truth)}
+    if unit := reference.frame.unit:
+        scores["unit"] = unit
+    scores["radius"] = radius
+    scores |= metrics.distance_statistics(np.abs(errors))
+    if reference.is_mesh:
+        scores |= {"signed_min": float(errors.min()), "signed_max": float(errors.max())}
+        scores |= {"surface_mean": scores["mean"], "surface_max": scores["max"]}
+    scores |= metrics.score_distances(np.abs(errors), missed, radius) | earth_movers | pair.describe_motion()
+    return Measured(errors, truth, missed, scores)
 
 
 def read_pair(a: str, b: str, for_aligning: bool, columns: str | None = None) -> Pair:

@@ -61,5 +61,5 @@ def test_a_scheduler_that_does_not_answer_is_named(run, monkeypatch):
 
 def test_without_dask_the_extra_is_named(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(UserError, match="its extra `dask`"):
+    with pytest.raises(UserError, match=r"tfpcd\[dask\]"):
         run(scheduler="unused")

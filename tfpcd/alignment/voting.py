@@ -15,13 +15,15 @@ from tfpcd.geometry.neighbours import Tree
 from tfpcd.geometry.normals import estimate_normals
 from tfpcd.geometry.ranges import join_ranges
 
-# Points kept of the smaller shape, and at most of the larger.
-_FEW, _MANY = 400, 3000
+# The points that are kept of the smaller shape.
+_POINTS_OF_SMALLER = 400
+# The larger shape keeps at most this many.
+_MOST_POINTS = 3000
 _MOST_PAIRS = 1_500_000
 _ANCHORS, _PEAKS_AN_ANCHOR = 64, 3
 _TURNS = 30
 _RIGHT_ANGLE_BINS = 7
-# Pairs of a common kind, such as two points in one plane, say little. Only so many of a kind get votes.
+# Pairs of a common kind, such as two points in one plane, say little. Only this many of a kind get votes.
 _MOST_OF_A_KIND = 200
 
 
@@ -42,9 +44,9 @@ class _Sketch(NamedTuple):
 def guess_motions(moving: np.ndarray, fixed: np.ndarray, rng: np.random.Generator) -> Guesses:
     """Motions that may lay the points `moving[N, 3]` on the surface of `fixed[M, 3]`."""
     spacing = max(
-        min(_spacing_for(moving, _FEW), _spacing_for(fixed, _FEW)),
-        _spacing_for(moving, _MANY),
-        _spacing_for(fixed, _MANY),
+        min(_spacing_for(moving, _POINTS_OF_SMALLER), _spacing_for(fixed, _POINTS_OF_SMALLER)),
+        _spacing_for(moving, _MOST_POINTS),
+        _spacing_for(fixed, _MOST_POINTS),
     )
     source, target = _sketch(moving, spacing), _sketch(fixed, spacing)
     # An anchor on the smaller shape is likelier to lie in the overlap.

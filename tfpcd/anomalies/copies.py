@@ -21,15 +21,22 @@ _MOST_PARTS, _MOST_DESIGNS, _MOST_POOLED = 48, 8, 300_000
 _FEWEST_HELD_OUT = 4
 # A shape is tried against this many designs, the most similar in outline.
 _TRIED_DESIGNS = 2
-# The parts are copies if this share of them belongs to designs that have so many copies.
-_COPIED_SHARE, _FEWEST_COPIES = 0.8, 3
-# Copies are recognised from this many points. Nine in ten must lie within the first distance of the other
-# copy, beyond what its own noise explains, and in any case within the second.
-_GROUPING_POINTS, _COPY_GAP, _WIDEST_COPY_GAP = 4096, 0.015, 0.05
+# The parts count as copies if this share of them belongs to designs.
+_COPIED_SHARE = 0.8
+# A design needs this many copies.
+_FEWEST_COPIES = 3
+# Copies are recognised from this many points.
+_GROUPING_POINTS = 4096
+# Nine in ten points of a copy lie this near the other copy, beyond what its noise explains.
+_COPY_GAP = 0.015
+# No noise excuses a wider gap than this.
+_WIDEST_COPY_GAP = 0.05
 # A held-out part that measures this many times the median is not good, and must not raise the limit.
 _FLAWED = 2.5
-# An error is plainly a defect from this distance, or from so many times the noise.
-_LARGE_ERROR, _LARGE_NOISES = 0.02, 6
+# An error of this size is plainly a defect.
+_LARGE_ERROR = 0.02
+# In a noisy scan, it must also be this many times the noise.
+_LARGE_NOISES = 6
 
 
 @dataclass

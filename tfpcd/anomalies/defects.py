@@ -18,8 +18,10 @@ _AGREEING_POINTS = 5
 _CHANCE_PEAK = 0.54 * np.sqrt(2)
 # Empty balls are sought around this many places for each point.
 _PLACES_A_POINT = 4
-# A ball that should hold fewer points than the first is empty by chance. None is counted past the second.
-_CHANCE_POINTS, _CERTAIN_POINTS = 4, 100
+# A ball that should hold fewer points than this is empty by chance.
+_CHANCE_POINTS = 4
+# A ball's missing points are counted only up to this many.
+_CERTAIN_POINTS = 100
 _MOST_BALLS = 20_000
 # The rim of a hole is as wide as the radius of a disc with this many points.
 _RIM_POINTS = 20

@@ -16,9 +16,12 @@ from tfpcd.geometry.normals import plane_normals
 from tfpcd.geometry.sampling import thinned
 from tfpcd.surface.orientation import orient
 
-# A cell is the plane through this many pooled points. Noisy scans get the larger patches, as long as those
-# are not too wide, until a patch is flat: its thickness is then under that share of its radius.
-_PATCH_SIZES, _WIDEST_PATCH, _FLAT = (12, 32, 80), 0.06, 0.15
+# A cell is the plane through a patch of pooled points. The smallest size that is flat is chosen.
+_PATCH_SIZES = (12, 32, 80)
+# A size whose patches have a larger radius than this is never chosen.
+_WIDEST_PATCH = 0.06
+# A patch is flat if its thickness is under this share of its radius.
+_FLAT = 0.15
 _CELLS_A_PATCH, _MOST_CELLS = 6, 40_000
 # Nothing is taken to be more exact than this, even where the good parts have no noise at all.
 _LEAST_THICKNESS = 0.001

@@ -48,20 +48,12 @@ def compare(
         `median`, `p95` and `max` of A's distances to B. Against a mesh, also `signed_min` and `signed_max`.
         With `align`, the `motion` as a 4 by 4 matrix. `docs/compare.md` lists them all.
     """
-    import numpy as np
-
-    from tfpcd import io, metrics
-    from tfpcd.comparing import read_pair
+    from tfpcd import io
+    from tfpcd.comparing import measure, read_pair
     from tfpcd.figures.colours import ColourScale
     from tfpcd.figures.inspection import Panel, draw_inspection
-    from tfpcd.geometry.cloud import Mesh
 
-    if radius is not None:
-        metrics.check_radius(radius)
-    if mesh_points is not None and not 1 <= mesh_points <= _MOST_MESH_POINTS:
-        raise UserError(f"mesh_points must be from 1 to {_MOST_MESH_POINTS:,}, not {mesh_points}.")
-    if seed < 0:
-        raise UserError(f"seed must be 0 or more, not {seed}.")
+    _check_numbers(radius, mesh_points, seed)
     protect_inputs([a, b], [picture, error_cloud])
     if picture:
         check_output(picture, (".png",), overwrite)
@@ -72,27 +64,27 @@ def compare(
     radius = radius or pair.reference.default_radius()
     if align:
         pair = pair.aligned(seed)
-    judged, reference = pair.judged, pair.reference
-    truth = reference.sample(mesh_points or len(judged.points), seed)
-    earth_movers = {"emd": metrics.earth_movers(judged.points, truth)} if emd else {}
-    errors = reference.distances_from(judged.points, signed=True)
-    missed = judged.distances_from(truth)
+    measured = measure(pair, radius, mesh_points, seed, emd)
 
-    result: dict[str, Any] = {"points_a": len(errors), "points_b": len(truth)}
-    if unit := reference.frame.unit:
-        result["unit"] = unit
-    result["radius"] = radius
-    result |= metrics.distance_statistics(np.abs(errors))
-    if is_signed := isinstance(reference.shape, Mesh):
-        result |= {"signed_min": float(errors.min()), "signed_max": float(errors.max())}
-        result |= {"surface_mean": result["mean"], "surface_max": result["max"]}
-    result |= metrics.score_distances(np.abs(errors), missed, radius) | earth_movers | pair.describe_motion()
-
-    scale = ColourScale.signed(errors, radius) if is_signed else ColourScale.of(errors)
+    if pair.reference.is_mesh:
+        scale = ColourScale.signed(measured.errors, radius)
+    else:
+        scale = ColourScale.of(measured.errors)
     if error_cloud:
-        io.write_cloud(error_cloud, scale.paint(pair.judged_cloud(), errors), overwrite=overwrite)
+        io.write_cloud(error_cloud, scale.paint(pair.judged_cloud(), measured.errors), overwrite=overwrite)
     if picture:
-        first = Panel(Path(a).name, judged.points, errors, scale)
-        second = Panel(Path(b).name, truth, missed, ColourScale.of(missed))
-        draw_inspection(picture, first, second, tolerance=radius, unit=unit, up=up)
-    return result
+        first = Panel(Path(a).name, pair.judged.points, measured.errors, scale)
+        second = Panel(Path(b).name, measured.truth, measured.missed, ColourScale.of(measured.missed))
+        draw_inspection(picture, first, second, tolerance=radius, unit=pair.reference.frame.unit, up=up)
+    return measured.scores
+
+
+def _check_numbers(radius: float | None, mesh_points: int | None, seed: int) -> None:
+    from tfpcd.metrics import check_radius
+
+    if radius is not None:
+        check_radius(radius)
+    if mesh_points is not None and not 1 <= mesh_points <= _MOST_MESH_POINTS:
+        raise UserError(f"mesh_points must be from 1 to {_MOST_MESH_POINTS:,}, not {mesh_points}.")
+    if seed < 0:
+        raise UserError(f"seed must be 0 or more, not {seed}.")

@@ -11,6 +11,10 @@ from tfpcd.geometry.cloud import Cloud
 _SHAPES_MEASURED = 256
 # The values of white that colours are given with.
 _WHITES = (1, 255, 65535)
+# Three channels are normals if this share of their lengths is within the tolerance of 1.
+_MOSTLY_UNIT, _UNIT_TOLERANCE = 0.95, 0.01
+# A file is refused if more than this share of a channel lies far outside the values of training.
+_MOST_OUT_OF_RANGE = 0.1
 
 
 class Features(NamedTuple):
@@ -34,9 +38,9 @@ def feature_facts(dataset: Dataset) -> dict[str, Any]:
         return {}
     shapes = np.unique(np.linspace(0, len(dataset) - 1, _SHAPES_MEASURED).astype(int))
     values = np.concatenate([dataset.input(index)[:, first:] for index in shapes])
-    is_unit = np.abs(np.linalg.norm(values[:, :3], axis=1) - 1) < 0.01
+    is_unit = np.abs(np.linalg.norm(values[:, :3], axis=1) - 1) < _UNIT_TOLERANCE
     # Pure colours and one-hot labels have unit length too, but are never negative.
-    are_normals = values.shape[1] >= 3 and is_unit.mean() > 0.95 and values[:, :3].min() < 0
+    are_normals = values.shape[1] >= 3 and is_unit.mean() > _MOSTLY_UNIT and values[:, :3].min() < 0
     return {"features": Features(values.min(0).tolist(), values.max(0).tolist(), bool(are_normals))._asdict()}
 
 
@@ -77,11 +81,12 @@ def _in_range(colours: np.ndarray, highest: float) -> np.ndarray:
 
 def _check_ranges(values: np.ndarray, features: Features) -> None:
     """Refuses values that lie farther outside those of training than those were from zero or each other."""
-    if features.normals_first and np.abs(np.median(np.linalg.norm(values[:, :3], axis=1)) - 1) > 0.01:
+    usual_length = np.median(np.linalg.norm(values[:, :3], axis=1))
+    if features.normals_first and abs(usual_length - 1) > _UNIT_TOLERANCE:
         raise UserError("the run takes normals after x, y and z, and the file has other values there")
     for column, low, high in zip(values.T, features.low, features.high, strict=True):
         margin = max(high - low, abs(low), abs(high)) or 1
-        if np.mean((column < low - margin) | (column > high + margin)) > 0.1:
+        if np.mean((column < low - margin) | (column > high + margin)) > _MOST_OUT_OF_RANGE:
             raise UserError(
                 f"it has values from {column.min():.3g} to {column.max():.3g} in a channel where the run "
                 f"trained on {low:.3g} to {high:.3g}"

@@ -33,8 +33,8 @@ def _table_lines(rows: Sequence[Mapping[str, Any]], dash: str) -> list[str]:
         width = max(map(cell_len, texts))
         pad = str.ljust if isinstance(example, str) else str.rjust
         columns.append([pad(text, width + len(text) - cell_len(text)) for text in texts])
-    heading, *body = ("   ".join(cells) for cells in zip(*columns, strict=True))
-    return [heading, dash * cell_len(heading), *body]
+    heading, *body = ("   ".join(cells).rstrip() for cells in zip(*columns, strict=True))
+    return [heading, dash * max(map(cell_len, [heading, *body])), *body]
 
 
 def print_result(result: Mapping[str, Any]) -> None:

@@ -12,8 +12,10 @@ from tfpcd.files import atomic
 from tfpcd.progress import notice
 
 TRAIN, VALIDATION, TEST = range(3)
-# How far apart two marks may be for one shape: after a change of format, and after sampling it anew.
-_CONVERTED, _RESAMPLED = 1e-3, 0.05
+# How far a shape's mark may move when its file changes format.
+_CONVERTED = 1e-3
+# How far it may move when the shape is sampled anew.
+_RESAMPLED = 0.05
 
 
 @dataclass(frozen=True, eq=False)

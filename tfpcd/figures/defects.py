@@ -14,8 +14,11 @@ from tfpcd.files import PathLike
 from tfpcd.geometry.sampling import thinned
 
 _SIDE, _COLUMNS, _DOT_SCALE = 520, 3, 2
-# Views are tried on a small picture of a few points. One from above is kept unless another shows much more.
-_TRIAL_SIDE, _TRIAL_POINTS, _FROM_BELOW = 32, 6000, 0.6
+# Each view is tried on a picture with this many pixels along a side.
+_TRIAL_SIDE = 32
+_TRIAL_POINTS = 6000
+# What a view from below shows counts only this much, so that one from above is preferred.
+_FROM_BELOW = 0.6
 _SAME_DEPTH = 0.08
 
 

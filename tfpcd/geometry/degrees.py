@@ -11,10 +11,15 @@ _MIN_HEIGHT_TO_WIDTH = 100
 # Things that are modelled or scanned on their own stand near the origin. Surveys do not.
 _MIN_DEGREES_FROM_ORIGIN = 0.5
 _MAX_WIDTH_DEGREES = 0.5
-# Four times as many neighbours lie twice as far away in an area, and four times as far along a curve.
-_FEW, _MANY, _MAX_REACH_RATIO = 4, 16, 3
-# Limits on `_roughness`: of a wire's course at most, and of a plain slope at most.
-_WIRE, _SLOPE = 0.5, 0.2
+# The reach to this neighbour is compared with that to the neighbour of four times the rank.
+_FEW = 4
+_MANY = 16
+# That ratio is 2 for points that cover an area, and 4 for points along a curve.
+_MAX_REACH_RATIO = 3
+# A wire's course has a lower `_roughness` than this.
+_WIRE_ROUGHNESS = 0.5
+# The heights of a plain slope have a lower one than this.
+_SLOPE_ROUGHNESS = 0.2
 # Unrelated values have a roughness of 1, with a standard error of about one over the root of their count.
 _STANDARD_ERRORS = 6
 
@@ -58,11 +63,11 @@ def _is_ground(points: np.ndarray) -> bool:
     distances, neighbours = KDTree(plan).query(plan, _MANY + 1)
     is_outline = np.median(distances[:, _MANY] / distances[:, _FEW]) > _MAX_REACH_RATIO
     by_height = plan[np.argsort(heights[:, 0])]
-    is_wire = _roughness(by_height, np.roll(by_height, 1, axis=0)) < _WIRE
+    is_wire = _roughness(by_height, np.roll(by_height, 1, axis=0)) < _WIRE_ROUGHNESS
     if is_outline or is_wire:
         return False
 
-    if _roughness(heights, heights[neighbours[:, 1]]) < _SLOPE:
+    if _roughness(heights, heights[neighbours[:, 1]]) < _SLOPE_ROUGHNESS:
         return True
     # Once its lean and bend are taken out, a place on a pole's plan says nothing about the height.
     terms = np.vander(heights[:, 0], 3)

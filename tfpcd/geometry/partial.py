@@ -4,12 +4,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 CAMERA_DISTANCE = 3.25
-# The depth image: pixels along a side, and half of the width that they cover at the shape's centre.
-_PIXELS, _HALF_WIDTH = 64, 1.06
+# The pixels along a side of the depth image.
+_PIXELS = 64
+# Half of the width that they cover at the shape's centre.
+_HALF_WIDTH = 1.06
 _PIXEL = 2 * _HALF_WIDTH / _PIXELS
-# The probe is a paraboloid, whose surface lies this many times the squared distance from its axis behind
-# its tip. It is too blunt to pass between neighbouring points of a sample of a few thousand.
-_PROBE_SHARPNESS, _PROBE_REACH = 40, 5
+# The probe is a paraboloid. Its surface lies behind its tip by this many times the squared distance from its
+# axis. That is too blunt to pass between the points of a sample of a few thousand.
+_PROBE_SHARPNESS = 40
+# Its radius, in pixels.
+_PROBE_REACH = 5
 # A point lies anywhere in its pixel, so it counts as touched by a probe that is this many pixels wider.
 _SLACK = 0.35
 _DEPTH_TOLERANCE = 0.004

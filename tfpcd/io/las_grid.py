@@ -7,6 +7,8 @@ from tfpcd.io.records import bounds, chunks
 Grid = tuple[np.ndarray, np.ndarray]
 _REACH = 2**31 - 2
 _MILLIMETRE_IN_DEGREES = 1e-8
+# A point lies on the grid if it is within this share of a step.
+_ON_GRID = 1e-3
 
 
 def choose_grid(points: np.ndarray, source: Grid | None, in_degrees: bool, notes: list[str]) -> Grid:
@@ -48,4 +50,4 @@ def _reaches(low: np.ndarray, high: np.ndarray, scales: np.ndarray, offsets: np.
 
 def _lies_on(points: np.ndarray, scales: np.ndarray, offsets: np.ndarray) -> bool:
     steps = ((points[rows] - offsets) / scales for rows in chunks(len(points)))
-    return all(np.abs(each - np.rint(each)).max() < 1e-3 for each in steps)
+    return all(np.abs(each - np.rint(each)).max() < _ON_GRID for each in steps)

@@ -14,6 +14,9 @@ from tfpcd.io.names import AXES, complete_names
 from tfpcd.io.records import columns_of, rounding_notes, split_points, write_records
 from tfpcd.io.unnamed import name_columns
 
+# Three rows that are longer than this are the x, y and z of many points, and not three points.
+_MOST_CHANNELS = 16
+
 
 def read(path: Path, names: Sequence[str] | None = None) -> Contents:
     try:
@@ -34,7 +37,7 @@ def read(path: Path, names: Sequence[str] | None = None) -> Contents:
         )
     if names:
         return split_points(dict(zip(complete_names(names, array.shape[1]), array.T, strict=True)))
-    if len(array) == 3 and array.shape[1] > 16:
+    if len(array) == 3 and array.shape[1] > _MOST_CHANNELS:
         raise ValueError(f"its shape is {array.shape}. Transpose it, so that each row is a point")
     extras = dict(list(name_columns(list(array.T)).items())[3:]) if len(array) else {}
     is_ready = array.shape[1] == 3 and array.dtype == np.float64 and array.flags.c_contiguous

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -58,9 +59,7 @@ def check_finite(points: np.ndarray) -> None:
 
 def _checked(cloud: Cloud | np.ndarray) -> Cloud:
     # Building it again checks attributes that were assigned after the cloud was made.
-    cloud = (
-        Cloud(cloud.points, cloud.attributes, cloud.metadata) if isinstance(cloud, Cloud) else Cloud(cloud)
-    )
+    cloud = replace(cloud) if isinstance(cloud, Cloud) else Cloud(cloud)
     if not len(cloud):
         raise ValueError("the cloud has no points")
     check_finite(cloud.points)

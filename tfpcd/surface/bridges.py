@@ -17,7 +17,7 @@ from tfpcd.surface.vectors import length, rows_where
 _GOLDEN = 0.6180339887
 # Points of the lattice for each link.
 _PER_LINK = 2
-# A link is bridged if it is longer than so many steps along its ring.
+# A link is bridged if it is longer than this many steps along its ring.
 _SHORTEST = 1.5
 # Rings that are more mean gaps apart than this, and that met different things, have no return between them.
 _WIDEST_JUMP = 2.0

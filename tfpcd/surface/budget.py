@@ -8,9 +8,9 @@ import tensorflow as tf
 from tfpcd.surface.surface import Links, Surface
 
 _DIFFUSION_STEPS = 8
-# Mass flows to all but so many nearest neighbours, so that each step reaches farther.
+# Mass flows to all but this many nearest neighbours, so that each step reaches farther.
 _TOO_NEAR = 4
-# A patch is the cells that share the lowest row among so many nearest.
+# A patch is the cells that share the lowest row among this many nearest.
 _PATCH = 7
 # Each round doubles the distance over which a cluster agrees on its lowest row.
 _CLUSTER_ROUNDS = 5

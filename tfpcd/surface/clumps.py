@@ -7,11 +7,13 @@ from tfpcd.surface.options import NEIGHBOURS
 from tfpcd.surface.search import Search
 from tfpcd.surface.vectors import as_float, length, offsets_to, rows_where, sample_rows
 
-# A clump ends where the next neighbour is so many times as far as the last. A smaller jump may be the end of
-# a small object, which keeps its shape.
+# A clump ends where the next neighbour is this many times as far as the last. A smaller jump may be the end
+# of a small object, which keeps its shape.
 _JUMP = 60.0
-# Clumps are looked for everywhere only if this share of a sample is in one.
-_SAMPLE, _WORTHWHILE = 512, 0.01
+# Clumps are first looked for at this many points.
+_SAMPLE = 512
+# If this share of those is in a clump, they are looked for everywhere.
+_WORTHWHILE = 0.01
 
 
 def one_of_each_clump(points: tf.Tensor, search: Search) -> tf.Tensor:

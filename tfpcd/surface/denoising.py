@@ -14,9 +14,10 @@ from tfpcd.surface.vectors import as_float, length
 # Noise under this many spacings is less than the network's own error, so such points stay. From twice as much
 # they move all the way.
 _CLEAN = 0.02
-# An outlier lies farther from the surface than so many deviations of the noise and of the expected error,
-# and than so many spacings.
-_DEVIATIONS, _LEAST_OUTLIER = 4.0, 0.25
+# An outlier is farther from the surface than this many times the noise plus the expected error.
+_DEVIATIONS = 4.0
+# It is also farther than this many spacings.
+_LEAST_OUTLIER = 0.25
 # A stray that is more spacings than this from any cell has no surface to move to.
 _REACH = 4.0
 

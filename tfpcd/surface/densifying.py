@@ -21,8 +21,10 @@ from tfpcd.surface.intake import Group, Intake
 from tfpcd.surface.network import CellNetwork
 from tfpcd.surface.options import Request, check_output_count
 
-# A first guess at the count that a spacing gives comes from the area around so many pools.
-_SAMPLE, _AROUND = 2000, 9
+# The count that a spacing gives is first guessed from this many pools.
+_SAMPLE = 2000
+# The area of each is measured out to this neighbour.
+_AROUND = 9
 
 # Columns for some rows of the result.
 Piece = dict[str, np.ndarray]

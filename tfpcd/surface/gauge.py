@@ -21,15 +21,24 @@ from tfpcd.surface.vectors import median, random_rows, rows_where
 
 # Points are pooled until the noise is this share of the pools' spacing.
 READABLE_NOISE = 0.38
-# One probe in so many overrules the others where it finds pools of at least so many points, but not where
-# the scan is clean: where they want pools under this size, and see a sheet of under this thickness.
-_JURIES, _CLEAN, _THIN = ((8, 2), (64, 16)), 0.7, 0.26
-# The cap on a size comes from so many noisy probes, of which one in so many is asked, and is that of this
-# rank from the lowest. It is never under the lowest opinion nearby. Each has a leeway, in the size's log.
-_PEERS, _PEER_EVERY, _PEER_RANK = 24, 64, 9
-_PEER_LEEWAY, _NEARBY_LEEWAY = 0.15, 0.35
+# For each jury: one probe in how many is a juror, and the smallest pool for which it overrules a probe.
+_JURIES = ((8, 2), (64, 16))
+# No jury overrules a clean place. There the probes want smaller pools than this, and see a thin sheet.
+_CLEAN_SIZE = 0.7
+# A sheet is thin if its deviation is under this share of the neighbourhood's radius.
+_THIN_SHEET = 0.26
+# The cap on a size comes from this many peers, which are noisy probes from a wide area.
+_PEERS = 24
+# One noisy probe in this many is a peer.
+_PEER_EVERY = 64
+# The usual size is that of the peer with this rank from the lowest.
+_PEER_RANK = 9
+# The log of a size may exceed the usual one by this much.
+_PEER_LEEWAY = 0.15
+# It may also exceed the lowest opinion nearby by this much.
+_NEARBY_LEEWAY = 0.35
 _WIDTH, _ROUNDS = 48, 3
-# A neighbourhood is a sheet if its radius is so many deviations of the noise.
+# A neighbourhood is a sheet if its radius is this many deviations of the noise.
 _SHEET = 3.0
 
 
@@ -109,8 +118,8 @@ def foliage_share(chances: tf.Tensor, probes: Probes, juries: list[tf.Tensor]) -
 def _agreed(log_size: tf.Tensor, probes: Probes, juries: list[tf.Tensor]) -> tf.Tensor:
     """The probes' `[P]` sizes, as medians over areas of many pools."""
     log_size = median(tf.gather(log_size, probes.neighbours))
-    is_thin = median(tf.gather(probes.thickness, probes.neighbours)) < _THIN
-    is_clean = (log_size < math.log(_CLEAN)) & is_thin
+    is_thin = median(tf.gather(probes.thickness, probes.neighbours)) < _THIN_SHEET
+    is_clean = (log_size < math.log(_CLEAN_SIZE)) & is_thin
     for jurors, (_, smallest_pool) in zip(juries, _JURIES, strict=True):
         wider = median(tf.gather(log_size, jurors))
         log_size = tf.where((wider > math.log(smallest_pool)) & ~is_clean, wider, log_size)
@@ -122,7 +131,7 @@ def _capped(log_size: tf.Tensor, lowest_nearby: tf.Tensor, places: tf.Tensor, se
 
     The two sides of a thin wall look like more noise than there is, and nothing looks like less.
     """
-    noisy = rows_where(log_size > math.log(_CLEAN))
+    noisy = rows_where(log_size > math.log(_CLEAN_SIZE))
 
     def cap() -> tf.Tensor:
         peers = tf.gather(noisy, random_rows(noisy, _PEER_EVERY, _PEERS))

@@ -45,10 +45,12 @@ SHAPES = {
 _VECTORS = ("points", "mean", "foot", "normal", "queries", "moves", "bearings")
 _COVARIANCES = ("spreads", "spread")
 _TRUTH_A_CELL, _MOST_TRUTH = 24, 300_000
-# The share of LiDAR frames whose sensor is known, and the deviation of the log of the pool sizes' error.
-_KNOWN_SENSOR, _SIZE_ERROR = 0.75, 0.3
+# The share of LiDAR frames whose sensor is known.
+_KNOWN_SENSOR = 0.75
+# The deviation of the error that is added to the log of the pool sizes.
+_SIZE_ERROR = 0.3
 _FOLIAGE_ERROR = 0.12
-# Of a pool's queries, up to so many are its own points.
+# Of a pool's queries, up to this many are its own points.
 _MEMBERS = 3
 _CENTRED_ON_WIRE = 0.8
 

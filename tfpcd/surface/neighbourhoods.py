@@ -19,9 +19,11 @@ CONTENTS = 11
 # Fewer points than this span no surface.
 FEWEST_JOINED = 4
 # On a random surface, the neighbour after the k-th is f times as far with the chance f ** (-2 k). A jump as
-# unlikely as this, and at least so large, is the end of a separate thing.
-_CHANCE_OF_JUMP, _SMALLEST_JUMP = 1e-8, 3.0
-# A wire keeps so many neighbours. Farther ones may lie on the next wire, and its bend looks like a surface.
+# unlikely as this is the end of a separate thing.
+_CHANCE_OF_JUMP = 1e-8
+# A smaller factor than this is never a jump.
+_SMALLEST_JUMP = 3.0
+# A wire keeps this many neighbours. Farther ones may lie on the next wire, and its bend looks like a surface.
 _ON_WIRE = 7
 # A neighbour lies across a gap if it is farther away than this many times its own farthest neighbour.
 _GAP = 2.0

@@ -17,10 +17,12 @@ from tfpcd.surface.search import Search
 from tfpcd.surface.vectors import length, offsets_to, random_rows, weighted_moments
 
 FEATURES, PROBE_NEIGHBOURS = 64, 12
-# One point in so many is in each subset.
+# One point in this many is in each subset.
 LEVELS = (1, 4, 16, 64)
-# One point in so many is a probe, in a scan that has enough of them.
-_PROBE_EVERY, _FEWEST_PROBES = 10, 128
+# One point in this many is a probe.
+_PROBE_EVERY = 10
+# A small scan still gets this many.
+_FEWEST_PROBES = 128
 # Lengths below this share of a neighbourhood's radius all look alike.
 _FINEST = 2e-3
 

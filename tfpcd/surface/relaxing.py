@@ -16,14 +16,17 @@ from tfpcd.surface.vectors import as_float, length, nearest_among, squared_lengt
 
 # The spring steps before each of the three projections.
 _FIRST_STEPS, _MIDDLE_STEPS, _LAST_STEPS = 3, 4, 3
-# Points move little, so their voters are among so many neighbours of the cell that they start in.
+# Points move little, so their voters are among this many neighbours of the cell that they start in.
 _VOTER_CANDIDATES = 12
 # In spacings of the output: how far a point moves to an anchor.
 _SNAP = 0.7
-# The expected error, in spacings of the cells, up to which a projection is trusted, and how fast trust falls
-# beyond it. A point falls back only part of the way, since a full retreat would leave a hole.
-_SURE, _DOUBT, _FARTHEST_RETREAT = 0.07, 25.0, 0.7
-# For the same reason it falls back by at most so many spacings of the output.
+# A projection is trusted up to this expected error, in spacings of the cells.
+_SURE = 0.07
+# How fast doubt grows with the error beyond that.
+_DOUBT = 25.0
+# A point falls back by at most this share of the way, since a full retreat would leave a hole.
+_FARTHEST_RETREAT = 0.7
+# For the same reason it falls back by at most this many spacings of the output.
 _LONGEST_RETREAT = 0.5
 # The mean squared distance from a cell's surface to its point, in spacings, in an even scan.
 _EVEN_REACH = 0.2

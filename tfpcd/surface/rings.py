@@ -10,12 +10,15 @@ from tfpcd.ops.tracing import traced
 from tfpcd.surface.search import Search
 from tfpcd.surface.vectors import as_float, length, median, offsets_to, sample_rows
 
-# A frame has between so many points. More are a merged survey, and a few could lie on rings by chance.
+# A frame has between this many points. More are a merged survey, and a few could lie on rings by chance.
 FEWEST_POINTS, MOST_POINTS = 500, 2_000_000
 _SAMPLE, _AROUND = 600, 6
-# A neighbour is level with a beam if its direction from it has at most this slope. In a frame, this share of
-# beams has two such neighbours. Among random directions it is under a tenth.
-_LEVEL, _SHARE_ON_RINGS = 0.06, 0.55
+# A neighbour is level with a beam if the direction to it has at most this slope.
+_LEVEL = 0.06
+# In a frame, this share of beams has two level neighbours. Among random directions it is under a tenth.
+_SHARE_ON_RINGS = 0.55
+# The sensor counts as tilted only if that puts this much larger a share of the beams on rings.
+_TILT_MUST_GAIN = 0.02
 # Beams nearer than this many radians are two returns of one pulse.
 _SAME_PULSE = 2e-5
 # From far enough away, slices of an object look like rings. So a frame is at least this wide.
@@ -23,6 +26,7 @@ _NARROWEST_VIEW = math.radians(40)
 # Where the sensor is only guessed, the vertices of a turned shape must not pass for a frame. So the rings
 # stay clear of the poles, and the range varies along them or between them.
 _STEEPEST = math.radians(62)
+_MOST_STEEP_BEAMS = 0.02
 _SLOPE_ALONG_RINGS, _SPREAD_OF_LOG_RANGE = 0.01, 0.4
 
 
@@ -61,7 +65,8 @@ def find_rings(points: tf.Tensor, sensor_is_known: tf.Tensor, search: Search) ->
 
     fitted = _across(tangents[:, 0])
     upright = tf.eye(3)
-    axes = tf.where(share_on_rings(fitted[:, 2]) > share_on_rings(upright[2]) + 0.02, fitted, upright)
+    is_tilted = share_on_rings(fitted[:, 2]) > share_on_rings(upright[2]) + _TILT_MUST_GAIN
+    axes = tf.where(is_tilted, fitted, upright)
     level = level_with(axes[:, 2])
     elevation = tf.asin(tf.clip_by_value(tf.linalg.matvec(as_float(sample), axes[:, 2]), -1, 1))
     step = median(tf.reduce_min(tf.where(level, apart, math.inf), 1) / tf.cos(elevation))
@@ -73,7 +78,7 @@ def find_rings(points: tf.Tensor, sensor_is_known: tf.Tensor, search: Search) ->
     slopes = tf.abs(tf.gather(log_range, near) - tf.gather(log_range, rows)[:, None]) / apart
     varies = median(tf.reduce_max(tf.where(level, slopes, 0), 1)) > _SLOPE_ALONG_RINGS
     varies |= tf.math.reduce_std(tf.gather(log_range, rows)) > _SPREAD_OF_LOG_RANGE
-    clear_of_poles = tf.reduce_mean(as_float(tf.abs(elevation) > _STEEPEST)) < 0.02
+    clear_of_poles = tf.reduce_mean(as_float(tf.abs(elevation) > _STEEPEST)) < _MOST_STEEP_BEAMS
     return Rings(found & (sensor_is_known | (varies & clear_of_poles)), axes, step)
 
 

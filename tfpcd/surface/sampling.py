@@ -21,15 +21,20 @@ from tfpcd.surface.search import Search
 from tfpcd.surface.surface import Links, Surface
 from tfpcd.surface.vectors import as_float, out_of_frames, rows_where, squared_length
 
-# The most points that a typical cell gets at the first level, and the children of a point at later ones.
-_FIRST_LEVEL, _SPLIT = 6.5, 4
-# A measured point counts as free of noise if its foot is within so many spacings. No estimate beats it, so it
-# is kept, if a cell gets at least so many points. With fewer, keeping it would leave the scan uneven.
-_CLEAN, _ROOM_TO_KEEP = 0.02, 2
+# The most points that a typical cell gets at the first level.
+_FIRST_LEVEL = 6.5
+# The children of a point at each later level.
+_SPLIT = 4
+# A measured point is free of noise if its foot is within this many spacings. No estimate beats it.
+_CLEAN = 0.02
+# Such a point is kept if a cell gets this many points. With fewer, the scan would stay uneven.
+_ROOM_TO_KEEP = 2
 # Cells that are more links than this from the core get no points.
 _PUSHING_LINKS = 2
-# Up to so many children lie on a circle, and more on a sunflower spiral (Vogel 1979).
-_ON_A_CIRCLE, _GOLDEN = 5, 0.381966
+# Up to this many children lie on a circle, and more on a sunflower spiral (Vogel 1979).
+_ON_A_CIRCLE = 5
+# The spiral's step, in turns.
+_GOLDEN = 0.381966
 
 
 class Plan(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 
 from tfpcd.geometry.neighbours import Tree, nearest
 
-# A point is scattered if fewer than one in so many around it are of its class.
+# A point is scattered if fewer than one in this many around it are of its class.
 _RAREST = 40
 _AROUND = 8
 

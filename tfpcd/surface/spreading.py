@@ -7,12 +7,16 @@ from tfpcd.surface.vectors import as_float
 
 SPRINGS = 10
 # A spring's rest length, in square roots of the area a point. A hexagonal lattice has 1.07.
-_REST, _RATE = 1.16, 0.4
+_REST = 1.16
+# The share of its squeeze by which a spring moves a point in one step.
+_RATE = 0.4
 # The share of its last step that a point carries into the next, so that fewer steps are needed.
 _MOMENTUM = 0.5
-# On a line or a thin rod, neighbours are much nearer than the area suggests. So the spacing is taken as at
-# most this many times the distance to the neighbour of this rank.
-_CROWDED, _CROWDED_RANK = 1.5, 5
+# On a line or a thin rod, neighbours are much nearer than the area suggests. So the spacing is at most this
+# many times the distance to a near neighbour.
+_CROWDED = 1.5
+# The rank of that neighbour.
+_CROWDED_RANK = 5
 
 
 @traced

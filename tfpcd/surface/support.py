@@ -21,8 +21,10 @@ from tfpcd.surface.vectors import as_float, length, offsets_to, random_rows, wei
 # Smaller pools would lose more detail than noise, so their points stand alone.
 SMALLEST_POOL = 1.4
 _ROUNDS = 3
-# The local plane is fitted to so many centres, under a Gaussian of this deviation in spacings.
-_PLANE_NEIGHBOURS, _PLANE_WIDTH = 12, 1.2
+# The local plane is fitted to this many centres.
+_PLANE_NEIGHBOURS = 12
+# They are weighed by a Gaussian of this deviation, in spacings.
+_PLANE_WIDTH = 1.2
 # A Gaussian of this deviation in height then picks the centres of the same sheet. It is about the noise.
 _SHEET_DEPTH = 0.45
 # The mean distance to those centres on an even surface, in spacings.

@@ -19,15 +19,19 @@ from tfpcd.surface.vectors import (
     rows_where,
 )
 
-# A point is a stray if fewer than so many others count it as a neighbour.
+# A point is a stray if fewer than this many others count it as a neighbour.
 _FEWEST_LISTINGS = 2
-# So is one in a haze: a cloud as thick as this share of its length, and so many times sparser than nearby.
-_HAZE_THICKNESS, _HAZE_SPARSENESS = 0.2, 5
-# A cell reaches so many of its standard deviations from its centre, which may take it into a gap.
+# A point in a haze is a stray too. A haze is at least this thick, as a share of its length.
+_HAZE_THICKNESS = 0.2
+# It is also this many times as sparse as the points nearby.
+_HAZE_SPARSENESS = 5
+# A cell reaches this many of its standard deviations from its centre, which may take it into a gap.
 _OUTLINE = 6.0
-# But it ends between so many widths of its neighbourhood past the outermost neighbours. A line has no width.
-# Along its normal, it always ends at the first.
-_LEAST_OVERHANG, _MOST_OVERHANG = 0.1, 2.0
+# A cell reaches past its outermost neighbours by at least this many widths of the neighbourhood, and along
+# its normal by just that. A line has no width.
+_LEAST_OVERHANG = 0.1
+# It reaches past them by at most this many widths.
+_MOST_OVERHANG = 2.0
 _LOG_AREA_RANGE = (-5, 3)
 
 

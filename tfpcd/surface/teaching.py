@@ -17,15 +17,16 @@ from tfpcd.surface.search import kd_tree_search
 
 # Sizes below this all mean that nothing is pooled.
 _SMALLEST_SIZE = 0.5
-# Noise and spacing are measured over so many points.
+# Noise and spacing are measured over this many points.
 _AROUND = 32
 # Normals with a smaller cosine lie on the two sides of a wall.
 _OPPOSED = -0.7
 # Scan lines are pooled until their points are this many mean distances from the surface to the lines apart.
 _ALONG_LINES = 1.2
-# Two beams met one surface if it passes the middle of their chord within this share of the chord's length, or
-# within the noise of this many metres.
-_BEND, _RANGE_NOISE = 0.15, 0.06
+# Two beams met one surface if it passes the middle of their chord within this share of the chord's length.
+_BEND = 0.15
+# This many metres are allowed besides, for noise.
+_RANGE_NOISE = 0.06
 # The share of links that are taken wrongly on purpose, as the linker will take some.
 _MISTAKES = 0.01
 

@@ -8,14 +8,22 @@ from scipy.sparse import csr_array
 from tfpcd.geometry.neighbours import Tree, nearest
 from tfpcd.geometry.ranges import join_ranges
 
-# Points that are pooled together, cells that are read together, and points that are made together.
-POOLED_AT_ONCE, MOST_CELLS, _MOST_OUTPUTS = 250_000, 60_000, 300_000
+# The points that are pooled together.
+POOLED_AT_ONCE = 250_000
+# The cells that are read together.
+MOST_CELLS = 60_000
+# The points that are made together.
+_MOST_OUTPUTS = 300_000
 _FEWEST_CELLS = 512
-# A scan of up to so many tiles' worth stays whole, since two tiles would cost more in margins.
+# This many rows are near enough to each other to stay in any order.
+_UNSORTED_ROWS = 64
+# A scan of up to this many tiles' worth stays whole, since two tiles would cost more in margins.
 _STRETCH = 1.3
-# One point in so many is a landmark. A tile's margin is what belongs to its landmarks' nearest landmarks,
-# which is about 10 spacings wide whatever the density.
-_LANDMARK_EVERY, _MARGIN = 16, 20
+# One point in this many is a landmark.
+_LANDMARK_EVERY = 16
+# A tile's margin belongs to this many nearest of each of its landmarks. That is about 10 spacings wide,
+# whatever the density.
+_MARGIN = 20
 
 
 def cells_at_once(outputs_a_cell: float) -> int:
@@ -60,7 +68,7 @@ def cut(points: np.ndarray, size: int, with_margin: bool) -> Iterator[tuple[np.n
 
 def _groups(points: np.ndarray, rows: np.ndarray, parts: int) -> Iterator[np.ndarray]:
     """`rows` in `parts` equal groups, by cuts across the widest axis. Near rows stay near in a group."""
-    if parts == 1 and len(rows) <= 64:
+    if parts == 1 and len(rows) <= _UNSORTED_ROWS:
         yield rows
         return
     ordered = rows[np.argsort(points[rows, np.argmax(points[rows].std(0))])]

@@ -8,11 +8,12 @@ from tfpcd.ops.tracing import traced
 from tfpcd.surface.backends import Backend
 from tfpcd.surface.vectors import median, rows_where, sample_rows
 
-# The frame comes from about so many points, and from medians, so that no-data values do not sway it.
+# The frame comes from about this many points, and from medians, so that no-data values do not sway it.
 _SAMPLE = 2048
-# In the frame, points beyond the first of these are left out, and those within the second are one. Squares of
-# all distances between then fit float32.
-_FARTHEST, _RESOLUTION = 2.0**30, 2.0**-40
+# Points that lie farther out in the frame are left out, so that squared distances fit float32.
+_FARTHEST = 2.0**30
+# For the same reason, points that are nearer to each other than this count as one.
+_RESOLUTION = 2.0**-40
 # Beyond this, the way back from the frame could overflow.
 _LARGEST = 1e300
 

@@ -12,7 +12,7 @@ from tfpcd.geometry.crs import Crs
 from tfpcd.surveys.outlines import Outline
 from tfpcd.surveys.tiles import Tile
 
-# The rim of a rare class is at most so many times as wide as that of the whole tile.
+# The rim of a rare class is at most this many times as wide as that of the whole tile.
 _MOST_WIDENING = 8
 
 

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-# A point further from the middle than so many times the distance of most others is a no-data value.
-_FAR_OUT, _MOST = 100, 0.99
+# A point is a no-data value if it is this many times as far from the middle as most others.
+_FAR_OUT = 100
+# The share of the points that counts as most.
+_MOST_OTHERS = 0.99
 _SAMPLE = 10_000
 _POINTS_AT_ONCE = 8192
 
@@ -65,7 +67,7 @@ def outline_of(points: np.ndarray) -> Outline | None:
     """The outline of `(N, 3)` points, or None if they span no area."""
     sample = points[:: len(points) // _SAMPLE + 1, :2]
     middle = np.median(sample, axis=0)
-    limit = _FAR_OUT * np.quantile(np.abs(sample - middle), _MOST, method="lower")
+    limit = _FAR_OUT * np.quantile(np.abs(sample - middle), _MOST_OTHERS, method="lower")
     offsets = points[:, :2] - middle
     offsets = offsets[(np.abs(offsets[:, 0]) <= limit) & (np.abs(offsets[:, 1]) <= limit)]
     try:

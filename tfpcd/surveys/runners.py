@@ -45,7 +45,7 @@ def _connect(scheduler: str) -> "distributed.Client":
     try:
         import distributed
     except ImportError as error:
-        raise UserError("scheduler needs Dask. Install tfpcd with its extra `dask`.") from error
+        raise UserError("--scheduler needs an extra: pip install 'tfpcd[dask]'") from error
     try:
         return distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

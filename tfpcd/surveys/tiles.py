@@ -19,7 +19,7 @@ MARGIN_SPACINGS = 20
 # Tiles still adjoin if they overlap by less than this share of their width, and less than a margin.
 # A change of CRS bends their sides, and points that were upsampled or denoised stray a little over them.
 _SLACK = 0.1
-# An overview has at least so many times the area of a tile in it.
+# An overview has at least this many times the area of a tile in it.
 _OVERVIEW_AREA = 1.5
 
 

@@ -141,36 +141,42 @@ def _check_names(sweep: Sweep) -> None:
             raise UserError(f"The name of an evaluation takes letters, digits, _ and -, so not {name!r}.")
 
 
+def _placeholders(sweep: Sweep) -> set[str]:
+    """The axes that stand in braces in the name of any config."""
+    sources = [sweep.config]
+    for values in sweep.grid.values():
+        if isinstance(values, dict):
+            sources += [settings.get("config") for settings in values.values()]
+    return set(re.findall(r"\{([\w.]+)\}", " ".join(map(str, sources))))
+
+
+def _config_at(sweep: Sweep, labels: dict[str, Any], overrides: dict[str, Any]) -> Config:
+    """The config at the place of the grid that the `labels` name."""
+    placeholders = _placeholders(sweep)
+    own: dict[str, Any] = {}
+    for axis, label in labels.items():
+        values = sweep.grid[axis]
+        if isinstance(values, dict):
+            own |= flatten(values[label])
+        elif axis not in placeholders:
+            own[axis] = label
+    if varied := own.keys() & overrides.keys():
+        name = min(varied)
+        raise UserError(f"The grid varies {name}, so --{name} cannot set it. Use --grid to narrow an axis.")
+    source = own.pop("config", sweep.config)
+    for axis, label in labels.items():
+        source = source and str(source).replace(f"{{{axis}}}", str(label))
+    config = load_config(source or {}, sweep.settings | own | overrides)
+    return replace(config, data=config.data.with_absolute_paths())
+
+
 def _cells(sweep: Sweep, overrides: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Config, Any]]:
     """The labels, the config and the evaluations of each condition."""
-    sources = [sweep.config] + [
-        settings.get("config")
-        for values in sweep.grid.values()
-        if isinstance(values, dict)
-        for settings in values.values()
-    ]
-    placeholders = set(re.findall(r"\{([\w.]+)\}", " ".join(map(str, sources))))
     for place in itertools.product(*sweep.grid.values()):
         labels = dict(zip(sweep.grid, place, strict=True))
         if any(all(labels[axis] == value for axis, value in rule.items()) for rule in sweep.skip):
             continue
-        own: dict[str, Any] = {}
-        for axis, label in labels.items():
-            values = sweep.grid[axis]
-            if isinstance(values, dict):
-                own |= flatten(values[label])
-            elif axis not in placeholders:
-                own[axis] = label
-        if varied := own.keys() & overrides.keys():
-            name = min(varied)
-            raise UserError(
-                f"The grid varies {name}, so --{name} cannot set it. Use --grid to narrow an axis."
-            )
-        source = own.pop("config", sweep.config)
-        for axis, label in labels.items():
-            source = source and str(source).replace(f"{{{axis}}}", str(label))
-        config = load_config(source or {}, sweep.settings | own | overrides)
-        config.data = config.data.with_absolute_paths()
+        config = _config_at(sweep, labels, overrides)
         evaluations = {name: _evaluation(name, keys, config) for name, keys in sweep.evaluations.items()}
         # Labels become names and keys.
         labels = {axis: v if isinstance(v, int | float) else str(v) for axis, v in labels.items()}
@@ -180,11 +186,8 @@ def _cells(sweep: Sweep, overrides: dict[str, Any]) -> Iterator[tuple[dict[str, 
         if not config.data.classes:
             raise UserError("per_class trains a run for each of data.classes, which names none.")
         for name in config.data.classes:
-            yield (
-                {CLASS: name, **labels},
-                replace(config, data=replace(config.data, classes=[name])),
-                evaluations,
-            )
+            data = replace(config.data, classes=[name])
+            yield {CLASS: name, **labels}, replace(config, data=data), evaluations
 
 
 def _evaluation(name: str, keys: Mapping[str, Any], config: Config) -> dict[str, Any]:

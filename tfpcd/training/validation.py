@@ -16,8 +16,10 @@ from tfpcd.task import Examples
 from tfpcd.training.batches import held_out_batches
 from tfpcd.weights import all_layers
 
-# However seldom `validate_every` asks for it, a run validates this often, unless that is every few steps.
-_FEWEST_VALIDATIONS, _FEWEST_STEPS_BETWEEN = 10, 100
+# However seldom `validate_every` asks for it, a run validates this many times.
+_FEWEST_VALIDATIONS = 10
+# Those extra validations are at least this many steps apart.
+_FEWEST_STEPS_BETWEEN = 100
 _CALIBRATION_BATCHES = 8
 
 

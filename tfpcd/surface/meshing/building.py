@@ -26,8 +26,10 @@ _LEAF_PER_EDGE = 1.15
 _FACES_PER_SQUARE = 4 / 3**0.5
 # The leaves are the wanted size times powers of two. This keeps rounding from splitting them once more.
 _ROUNDING = 1.01
-# Triangles merge within so many times the tolerance of the cells at this quantile, which are the finer ones.
-_MERGING, _FINE_CELLS = 2.0, 0.25
+# Triangles merge within this many times the tolerance of a fine cell.
+_MERGING = 2.0
+# A fine cell is one at this quantile of the tolerances.
+_FINE_CELLS = 0.25
 # The shares of the time that reading the surface, contouring, fitting and merging take.
 _READ, _CONTOURED, _FITTED, _MERGED = 0.5, 0.2, 0.2, 0.1
 

@@ -11,14 +11,22 @@ from tfpcd.geometry.neighbours import Tree
 from tfpcd.surface.meshing.triangles import dot
 
 NEIGHBOURS = 6
-# A mesh may stray from the surface by this share of the noise, within these shares of the spacing.
-_SHARE_OF_NOISE, _STRICTEST, _LOOSEST = 0.35, 0.008, 0.025
-# With more cells than this, a spacing is a small part of the whole, and the mesh may stray up to so many
-# times as far.
-_FEW_CELLS, _MOST_LEEWAY = 10_000, 3.0
-# The limits of a leaf of the grid, in spacings. It is finest in a wall that is thinner than the spacing.
-_FINEST_IN_WALL, _FINEST, _COARSEST = 0.37, 0.75, 5.0
-# A leaf of so many spacings gives about as many vertices as there are cells.
+# A mesh may stray from the surface by this share of the noise.
+_SHARE_OF_NOISE = 0.35
+# That tolerance stays between these two shares of the spacing.
+_STRICTEST = 0.008
+_LOOSEST = 0.025
+# With more cells than this, a spacing is a small part of the whole, so the tolerance grows.
+_FEW_CELLS = 10_000
+# It grows by at most this factor.
+_MOST_LEEWAY = 3.0
+# The smallest leaf of the grid in a wall that is thinner than the spacing, in spacings.
+_FINEST_IN_WALL = 0.37
+# The smallest leaf elsewhere.
+_FINEST = 0.75
+# The largest leaf.
+_COARSEST = 5.0
+# A leaf of this many spacings gives about as many vertices as there are cells.
 ONE_CELL = 1.5
 # A chord of length c on a curvature k strays by c² k / 8. Fitting halves that, and a split quarters it.
 _CHORD = 48
@@ -26,9 +34,10 @@ _CHORD = 48
 _OPPOSED = -0.7
 # A leaf is at most this share of the way to the next sheet, or the grid could step over the wall between.
 _SHARE_OF_WALL = 0.65
-# A cell belongs to another sheet if it lies so many spacings higher or lower, and the cosine
-# between the normals is under this.
-_OTHER_SHEET, _FACING_AWAY = 0.6, -0.3
+# A cell of another sheet lies at least this many spacings higher or lower.
+_OTHER_SHEET = 0.6
+# The cosine between the two normals is then under this.
+_FACING_AWAY = -0.3
 _CHUNK = 8192
 
 

@@ -9,7 +9,7 @@ from tfpcd.geometry.cloud import Mesh
 from tfpcd.geometry.neighbours import Tree
 from tfpcd.surface.blending import BLEND_NEIGHBOURS, blend
 
-# Each channel is cut into so many steps. Triangles merge only within one step of all three.
+# Each channel is cut into this many steps. Triangles merge only within one step of all three.
 _STEPS = 12
 
 

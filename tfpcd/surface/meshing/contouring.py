@@ -18,18 +18,22 @@ from tfpcd.surface.meshing.hull import beyond_hull
 from tfpcd.surface.meshing.marching import march
 from tfpcd.surface.meshing.octree import DEEPEST, Octree, grow_octree
 
-# The root is at least so many times as wide as the scan, which leaves room to close an open one.
+# The root is at least this many times as wide as the scan, which leaves room to close an open one.
 _ROOM = 1.5
 _HALF_DIAGONAL = 3**0.5 / 2
 # A small node is split if the surface passes within this share of its size.
 _NEAR = 0.75
-# A node may hold a border if it lies so many spacings beside the cells.
+# A node may hold a border if it lies this many spacings beside the cells.
 _AT_BORDER = 1.0
-# A leaf that is this sure keeps its height. The others lean on their neighbours, the more the less sure.
-_SURE, _UNSURE = 0.9, 0.1
+# A leaf that is this sure keeps its height. The less sure a leaf is, the more it leans on its neighbours.
+_SURE = 0.9
+# A leaf that is less sure than this counts as filled in.
+_UNSURE = 0.1
 _ITERATIONS = 60
-# In leaves: how far a snug surface may pass the hull, and how far behind the cells that hull reaches.
-_PADDING, _BACK = 0.5, 1.5
+# A snug surface may pass the hull by this many leaves.
+_PADDING = 0.5
+# The hull reaches this many leaves behind the cells.
+_BACK = 1.5
 # No vertex comes nearer to a leaf's centre than about this share of its size, so no triangle is without area.
 _LEAST_HEIGHT = 0.03
 

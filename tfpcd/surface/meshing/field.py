@@ -12,9 +12,14 @@ import numpy as np
 from tfpcd.geometry.neighbours import Tree
 from tfpcd.surface.meshing.cells import Cells
 
-# In spacings: a disc's radius, the distance over which discs blend, and how far beside and above a disc it
-# is believed. Where the surface is flat enough for large leaves, the last is in leaves.
-_DISC, _BLEND, _REACH_BESIDE, _REACH_ABOVE = 0.5, 0.8, 1.0, 4.0
+# A disc's radius, in spacings.
+_DISC = 0.5
+# The distance over which discs blend, in spacings.
+_BLEND = 0.8
+# A disc is believed up to this many spacings beside it.
+_REACH_BESIDE = 1.0
+# It is believed up to this many spacings above it, or leaves where those are larger.
+_REACH_ABOVE = 4.0
 _CHUNK = 8192
 
 

@@ -26,12 +26,16 @@ from tfpcd.surface.meshing.triangles import (
 _RELAXING_STEPS = (0.7, 0.7)
 # A few steps towards the neighbours, then steps towards and away in turn, which do not shrink (Taubin 1995).
 _FAIRING_STEPS = (0.6,) * 6 + (0.6, -0.62) * 10
-# An edge is split if its middle strays by so many tolerances, unless it is shorter than so many spacings.
-_SAG, _SHORTEST = 2.0, 0.3
-# With a wanted length, an edge is split if it is so many times as long.
+# An edge is split if its middle strays by this many tolerances.
+_SAG = 2.0
+# An edge that is shorter than this many spacings is never split.
+_SHORTEST = 0.3
+# With a wanted length, an edge is split if it is this many times as long.
 _TOO_LONG = 1.5
-# A new vertex stays within these shares of the edge's length from its middle: along it, and in all.
-_MOST_SLIDE, _MOST_LIFT = 0.3, 0.6
+# A new vertex moves along its edge by at most this share of the edge's length.
+_MOST_SLIDE = 0.3
+# In all, it moves from the edge's middle by at most this share.
+_MOST_LIFT = 0.6
 # How strongly a vertex keeps its place, where one plane's pull is 1. It settles what the planes leave open.
 _STIFFNESS = 0.02
 # A face whose normal has a smaller cosine with the surface's has landed on another sheet, and has no say.

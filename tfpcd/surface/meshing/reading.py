@@ -15,12 +15,16 @@ from tfpcd.surface.whole import WholeSurface
 
 # No query moves by more spacings than this, so that it does not jump to another sheet.
 _LONGEST_MOVE = 0.8
-# A cell is trusted fully up to the first of these many spacings along the surface, and not past the second.
-_TRUSTED, _UNTRUSTED = 1.5, 2.4
+# A cell is trusted fully up to this many spacings along the surface.
+_TRUSTED = 1.5
+# From this many on, it is not trusted at all.
+_UNTRUSTED = 2.4
 # The mean cosine between the normals and the directions from the middle, under which a scan is of a room.
 _FROM_INSIDE = -0.5
-# Cells are a haze if they are so many times as sparse as the usual one, and less smooth than this.
-_SPARSE, _SMOOTH = 3.0, 0.88
+# The cells of a haze are this many times as sparse as the usual one.
+_SPARSE = 3.0
+# They are also less smooth than this.
+_SMOOTH = 0.88
 _CHUNK = 1 << 18
 
 

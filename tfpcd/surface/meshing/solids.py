@@ -6,7 +6,7 @@ from manifold3d import Manifold, Mesh64
 from tfpcd.geometry.cloud import Mesh
 from tfpcd.surface.meshing.triangles import find_edges, keep_faces, vertex_normals
 
-# A lid stands so many tolerances off its border, so that it does not count as flat with the mesh.
+# A lid stands this many tolerances off its border, so that it does not count as flat with the mesh.
 _LID_DEPTH = 30
 
 

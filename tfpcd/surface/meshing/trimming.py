@@ -22,20 +22,24 @@ from tfpcd.surface.meshing.triangles import (
     split_edges,
 )
 
-# An opening has a place so many spacings from every cell. A million random points leave no such gap.
+# An opening has a place this many spacings from every cell. A million random points leave no such gap.
 _OPENING = 2.4
-# A scan is of a closed object if it has no gap of so many spacings, and under this share of it is open.
-_WIDEST_FLAW, _MOST_FLAWS = 2 * _OPENING, 0.03
-# The border of an opening runs so many spacings from the outermost cells.
+# The scan of a closed object has no gap of this many spacings.
+_WIDEST_FLAW = 2 * _OPENING
+# Less than this share of it is open.
+_MOST_FLAWS = 0.03
+# The border of an opening runs this many spacings from the outermost cells.
 _BORDER = 0.8
-# The gaps are blurred so often, so that the border does not wind around each cell.
+# The gaps are blurred this many times, so that the border does not wind around each cell.
 _BORDER_BLURS = 3
-# An island has less area than so many cells.
+# An island has less area than this many cells.
 _ISLAND = 12
 # A rough contour passes the surface within this share of its edges' length.
 _SLACK = 0.5
-# Edges are halved up to so often along a border, and along a seam, which two meshes must follow alike.
-_BORDER_SPLITS, _SEAM_SPLITS = 2, 4
+# Edges along a border are halved up to this many times.
+_BORDER_SPLITS = 2
+# Those along a seam are halved more often, since two meshes must follow it alike.
+_SEAM_SPLITS = 4
 
 
 class _Gaps(NamedTuple):

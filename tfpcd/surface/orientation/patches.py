@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from tfpcd.geometry.neighbours import Tree
 
 _NEIGHBOURS = 10
-# A link fades over so many spacings.
+# A link fades over this many spacings.
 _LINK_REACH = 1.5
 # With 2, a normal is mirrored on its way to the neighbour, which is exact on spheres and at sharp edges.
 # With 3, the link is the force between two dipoles, which is better at keeping the sides of a wall opposed.
@@ -26,7 +26,7 @@ _WALL = 7.0
 _IN_NOISE = 2.0
 # The share of the nodes that join a neighbour at each level. The less sure ones wait.
 _JOINING = 0.6
-# Smoothness is averaged over the neighbours so often, so that a sharp edge does not pass for foliage.
+# Smoothness is averaged over the neighbours this many times, so that a sharp edge does not pass for foliage.
 _BLURS = 4
 _SWEEPS = 6
 # If all the outvoted nodes flipped at once, two neighbours could swap their signs for ever.

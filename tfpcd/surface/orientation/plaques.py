@@ -14,8 +14,10 @@ from scipy.spatial.transform import Rotation
 _BOX = 3.5
 # The grid stands askew, so that no upright or level wall has its two sides in different boxes all along.
 _ASKEW = Rotation.from_rotvec([0.5, 0.4, 0.3]).as_matrix()
-# On one sheet, two normals have at least this cosine, and two cells lie within so many spacings in height.
-_PARALLEL, _LEVEL = 0.9, 0.3
+# On one sheet, two normals have at least this cosine.
+_PARALLEL = 0.9
+# Two cells of one sheet differ in height by under this many spacings.
+_LEVEL = 0.3
 _BITS_AN_AXIS = 21
 
 

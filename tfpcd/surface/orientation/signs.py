@@ -17,21 +17,31 @@ from tfpcd.surface.orientation.winding import (
 
 # A bowl whose sides slope by under 30 degrees is a valley. A steeper one is an object seen from below.
 _UP_AGAINST_BULGE = 0.6
-# A scan may be land if it is less closed than this, and its spread in z is under this share of its width.
-_CLOSED, _LOW = 0.62, 0.6
-# It is land if no more than this share of it then faces down, walls apart.
-_MOST_UNDERSIDE, _STEEP = 0.1, 0.2
+# A scan that is more closed than this is not land.
+_CLOSED = 0.62
+# Nor is one whose spread in z is over this share of its width.
+_LOW = 0.6
+# At most this share of land faces down.
+_MOST_UNDERSIDE = 0.1
+# A face is a wall, and faces neither up nor down, if its normal's z is smaller than this.
+_STEEP = 0.2
 # Cells less smooth than this are foliage.
 _SMOOTH = 0.93
-# The votes for up of a level cell under the open sky, and of one in foliage. A cell's links have about 8.
-_SKY_VOTES, _FOLIAGE_VOTES = 8.0, 100.0
-# A cell is on a thin part from this convexity. So many of those get votes, up to so many for each unit of it.
-_THIN, _MOST_THIN_CELLS, _THIN_VOTES = 0.08, 2000, 25.0
+# The votes for up of a level cell under the open sky. A cell's links have about 8 votes.
+_SKY_VOTES = 8.0
+# The votes for up of a level cell in foliage.
+_FOLIAGE_VOTES = 100.0
+# A cell with this much convexity is on a thin part.
+_THIN = 0.08
+# At most this many such cells vote.
+_MOST_THIN_CELLS = 2000
+# Each gets up to this many votes for a unit of convexity.
+_THIN_VOTES = 25.0
 # The width of the columns whose highest cell is under the open sky, in spacings.
 _COLUMN = 2.0
 # Between these noises, in spacings, a step in height ceases to be a sign of a thin wall.
 _CLEAN, _NOISY = 0.04, 0.5
-# A scan with so many cells has enough of them across its parts to merge those that lie flat.
+# A scan with this many cells has enough of them across its parts to merge those that lie flat.
 _MANY_CELLS = 30_000
 
 

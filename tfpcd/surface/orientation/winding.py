@@ -16,11 +16,11 @@ from tfpcd.surface.orientation.patches import Level
 
 MOST_PATCHES = 96
 _PROBES_A_PATCH = 5
-# A patch counts as one dipole from so many times its radius.
+# A patch counts as one dipole from this many times its radius.
 _FAR = 2.0
 # How far from 1/2 a winding number may be and still count. An open sheet, near 0, then gains nothing.
 _TOLERANCE = 0.3
-# Over so many spacings, a blurred winding number does not see a thin part.
+# Over this many spacings, a blurred winding number does not see a thin part.
 _BLUR = 1.5
 # The worth of a unit length of links that agree, against a unit area with the right winding number.
 _LINK_WORTH = 0.05
