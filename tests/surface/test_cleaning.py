@@ -28,6 +28,13 @@ def test_noise_of_any_size_is_found_and_removed(count, spacings, left):
     assert np.linalg.norm(clean.points - noisy, axis=1).mean() < 1.2 * off_sphere(noisy).mean()
 
 
+def test_the_steps_of_a_voxel_grid_are_smoothed_away():
+    side = 0.06
+    centres = side * np.unique(np.round(sphere(60_000) / side), axis=0)
+    assert off_sphere(tfpcd.denoise(centres)).mean() < 0.12 * off_sphere(centres).mean()
+    assert (np.sum(tfpcd.normals(centres) * centres, 1) > 0.9).all()
+
+
 def test_a_clean_scan_stays_where_it_is():
     np.testing.assert_allclose(tfpcd.denoise(sphere(2000)), sphere(2000), atol=1e-6)
 

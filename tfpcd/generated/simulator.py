@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from tfpcd.generated import forests, samplers, sensors
+from tfpcd.generated import forests, samplers, sensors, voxels
 from tfpcd.generated.draws import Rng
 from tfpcd.generated.scans import Scan
 from tfpcd.generated.solids import random_surface
@@ -16,6 +16,7 @@ _OF_THINGS = {
     sensors.depth_camera: 0.09,
     sensors.line_scanner: 0.045,
     sensors.overlapping_views: 0.04,
+    voxels.scan_voxels: 0.04,
 }
 _OF_PLACES = {
     sensors.spinning_lidar: 0.09,
