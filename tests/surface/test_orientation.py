@@ -16,10 +16,10 @@ def sampled(solid, count=4000):
     return points, face_normals(mesh, faces), solid.surface_area()
 
 
-def share_right(points, truth, area, sensors=None):
+def share_right(points, truth, area, sensors=None, foliage=0.0):
     scrambled = truth * np.random.default_rng(1).choice([-1, 1], (len(truth), 1))
     each = np.full(len(points), area / len(points))
-    normals = orient(points, scrambled, each, np.sqrt(each), sensors)
+    normals = orient(points, scrambled, each, np.sqrt(each), sensors, foliage=foliage)
     np.testing.assert_array_equal(np.abs(normals), np.abs(truth))
     return np.mean((normals * truth).sum(1) > 0)
 
@@ -70,7 +70,27 @@ def test_roofs_and_trees_face_up():
     points[crown, 2] += rng.uniform(0, 0.3, crown.sum())
     leaves = Rotation.random(crown.sum(), rng).apply([0, 0, 1])
     normals[crown] = leaves * np.sign(leaves[:, 2:])
-    assert share_right(points, normals, 4) > 0.99
+    assert share_right(points, normals, 4, foliage=crown) > 0.99
+
+
+def test_a_plot_of_forest_that_is_taller_than_wide_faces_up():
+    points, normals = land(lambda flat: 0.1 * flat[:, 0])
+    rng = np.random.default_rng(3)
+    crown = rng.random(len(points)) < 0.6
+    points[crown, 2] += rng.uniform(1.5, 3, crown.sum())
+    leaves = Rotation.random(crown.sum(), rng).apply([0, 0, 1])
+    normals[crown] = leaves * np.sign(leaves[:, 2:])
+    assert share_right(points, normals, 10, foliage=crown) > 0.9
+
+
+@pytest.mark.parametrize("name", ["sharp edges", "a thin cup", "separate objects"])
+def test_an_object_and_the_ground_that_it_stands_on_face_the_open(name):
+    low, high = np.reshape(SOLIDS[name].bounding_box(), (2, 3))
+    width, ground = 1.5 * (high - low)[:2].max(), low[2] + 0.01
+    slab = Manifold.cube((width, width, 1), center=True).translate((*(low + high)[:2] / 2, ground - 0.5))
+    points, normals, area = sampled(SOLIDS[name] + slab, 14_000)
+    seen = points[:, 2] > ground - 1e-4
+    assert share_right(points[seen], normals[seen], area * seen.mean()) > 0.95
 
 
 def test_a_known_sensor_decides():

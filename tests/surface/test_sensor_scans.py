@@ -42,6 +42,16 @@ def test_the_normals_of_a_lidar_frame_face_its_origin():
     assert np.median(normals[frame[:, 2] < -1.79, 2]) > 0.999
 
 
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_the_ground_under_a_forest_faces_up(has_classes):
+    ground = terrain(40)
+    leaves = np.tile(ground, (4, 1))
+    leaves += np.random.default_rng(0).uniform([-1, -1, 0.3], [1, 1, 12], leaves.shape)
+    scan = classified((GROUND, ground), (PLANTS, leaves))
+    normals = tfpcd.normals(scan if has_classes else scan.points)
+    assert (normals[: len(ground), 2] > 0).mean() > 0.99
+
+
 def test_no_class_lands_on_anothers_surface():
     ground = terrain(40)
     shrubs = terrain(40, 0.5) + np.random.default_rng(0).uniform([0, 0, 0.3], [0, 0, 1.5], ground.shape)

@@ -21,6 +21,7 @@ class _Cells(NamedTuple):
     area: np.ndarray
     spacing: np.ndarray
     noise: np.ndarray
+    foliage: np.ndarray
 
 
 class Facing:
@@ -53,7 +54,15 @@ class Facing:
             area, spacing, noise = (
                 tf.cast(part, tf.float64) for part in (surface.area, surface.scale, surface.noise)
             )
-            cells = numbers, feet, surface.normals, area * size * size, spacing * size, noise * size
+            cells = (
+                numbers,
+                feet,
+                surface.normals,
+                area * size * size,
+                spacing * size,
+                noise * size,
+                surface.foliage,
+            )
             self._cells.append(_Cells(*(np.asarray(part)[firm] for part in cells)))
         return numbers
 
@@ -73,7 +82,7 @@ class Facing:
             if self._cells:
                 read = _Cells(*map(np.concatenate, zip(*self._cells, strict=True)))
                 outward[read.numbers] = orient(
-                    read.feet, read.normals, read.area, read.spacing, noise=read.noise
+                    read.feet, read.normals, read.area, read.spacing, noise=read.noise, foliage=read.foliage
                 )
             wanted = outward[cells]
         agree(normals, wanted)

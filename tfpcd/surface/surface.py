@@ -44,6 +44,7 @@ class Surface(NamedTuple):
         scale: `[S]`, about the spacing of the cells.
         loose: `[S]`, true for strays, which span no surface.
         wire: `[S]`, true on a wire.
+        foliage: `[S]`, the share of the points around each that lie on no surface, as leaves do.
         area: `[S]`.
         noise: `[S]`, the deviation of the measured points from the surface around each cell.
         centres: `[S, 3]` float64, each cell's mean.
@@ -63,6 +64,7 @@ class Surface(NamedTuple):
     scale: tf.Tensor
     loose: tf.Tensor
     wire: tf.Tensor
+    foliage: tf.Tensor
     area: tf.Tensor
     noise: tf.Tensor
     centres: tf.Tensor
@@ -107,6 +109,7 @@ def read_surface(
         scale=hoods.scale,
         loose=loose & ~tf.reduce_all(loose),
         wire=support.wire,
+        foliage=support.foliage,
         area=tf.exp(tf.clip_by_value(cells.log_area, *_LOG_AREA_RANGE)) * tf.square(hoods.scale),
         noise=_noise(support, normals, height, indices),
         centres=support.points + tf.cast(tf.linalg.matvec(to_cloud, cells.mean), tf.float64),

@@ -39,6 +39,7 @@ class WholeSurface:
         area: `(S,)`.
         spacing: `(S,)`, about the distance between cells.
         noise: `(S,)`, the deviation of the measured points from the surface.
+        foliage: `(S,)`, the share of the points around each that lie on no surface.
         loose: `(S,)`, true for strays and wires, which span no surface.
         sensors: `(S, 3)`, the place from which each was seen, or None if that is not known.
     """
@@ -63,6 +64,7 @@ class WholeSurface:
         self.area = np.asarray(cells.area, np.float64) * size**2
         self.spacing = np.asarray(cells.scale, np.float64) * size
         self.noise = np.asarray(cells.noise, np.float64) * size
+        self.foliage = cells.foliage.numpy()
         self.loose = (cells.loose | cells.wire).numpy()
         self.sensors = np.zeros_like(self.feet) if reading.in_rings else None
         if intake.sensors is not None:

@@ -52,7 +52,15 @@ class LocalSurface:
         feet = self.into(surface.feet[firm])
         areas = surface.area[firm] / self.unit**2
         sensors = None if surface.sensors is None else self.into(surface.sensors[firm])
-        normals = orient(feet, surface.normals[firm], areas, self._spacing[firm], sensors, noise[firm])
+        normals = orient(
+            feet,
+            surface.normals[firm],
+            areas,
+            self._spacing[firm],
+            sensors,
+            noise[firm],
+            surface.foliage[firm],
+        )
         offsets = feet - np.average(feet, 0, areas)
         self.from_inside = bool(areas @ dot(normals, offsets) < _FROM_INSIDE * (areas @ length(offsets)))
         normals = -normals if self.from_inside else normals

@@ -123,16 +123,21 @@ def build_levels(links: sparse.csr_array) -> list[Level]:
     return [*levels, Level(links, np.arange(len(sizes)), np.ones(len(sizes), np.float32))]
 
 
-def hand_down(levels: list[Level], wishes: np.ndarray) -> np.ndarray:
+def hand_down(levels: list[Level], wishes: np.ndarray, abstentions: np.ndarray | float = 0.0) -> np.ndarray:
     """The cells' signs, handed down from the last level. On the way, outvoted nodes flip.
 
     Args:
         levels: From the cells up.
         wishes: `(S,)`, each cell's own vote for its sign, which counts as its links do.
+        abstentions: `(S,)`. Each cancels so much of the wishes of any node that holds its cell.
     """
+    abstentions = np.broadcast_to(abstentions, len(wishes))
     wishes_by_level = [wishes]
     for level in levels[:-1]:
-        wishes_by_level.append(level.total(level.signs * wishes_by_level[-1]))
+        wishes = level.total(level.signs * wishes)
+        abstentions = level.total(abstentions)
+        wishes_by_level.append(wishes - wishes.clip(-abstentions, abstentions))
+
     rng = np.random.default_rng(0)
     signs = np.ones(len(levels[-1].parents))
     for level, own_votes in zip(levels[::-1], wishes_by_level[::-1], strict=True):

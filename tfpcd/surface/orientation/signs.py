@@ -3,6 +3,8 @@
 Shapes: S cells.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tfpcd.surface.orientation.patches import Level, build_levels, hand_down, link_cells, sum_by
@@ -17,15 +19,25 @@ from tfpcd.surface.orientation.winding import (
 
 # A bowl whose sides slope by under 30 degrees is a valley. A steeper one is an object seen from below.
 _UP_AGAINST_BULGE = 0.6
-# A scan that is more closed than this is not land.
-_CLOSED = 0.62
-# Nor is one whose spread in z is over this share of its width.
+# Winding numbers tell nothing of a scan that is less closed than this.
+_CLOSED = 0.7
+# Only a scan that is less closed than this may be land.
+_OPEN = 0.62
+# The spread of bare land in z is under this share of its width.
 _LOW = 0.6
-# At most this share of land faces down.
+# At most this share of it faces down.
 _MOST_UNDERSIDE = 0.1
 # A face is a wall, and faces neither up nor down, if its normal's z is smaller than this.
 _STEEP = 0.2
-# Cells less smooth than this are foliage.
+# A cell is in a crown if over this share of the points around it is foliage.
+_FOLIAGE = 0.3
+# A scan with a larger share of its cells in crowns is a wood, which is land whatever its shape.
+_WOODED = 0.2
+# Cells less smooth than this are rough. An object's fine details are smoother.
+_ROUGH = 0.8
+# A scan with a larger share of rough cells has plants.
+_OVERGROWN = 0.05
+# Among plants, every cell less smooth than this is a leaf.
 _SMOOTH = 0.93
 # The votes for up of a level cell under the open sky. A cell's links have about 8 votes.
 _SKY_VOTES = 8.0
@@ -37,12 +49,25 @@ _THIN = 0.08
 _MOST_THIN_CELLS = 2000
 # Each gets up to this many votes for a unit of convexity.
 _THIN_VOTES = 25.0
+# Each cell that is not thin cancels this many of its patch's votes.
+_PLAIN_VOTES = 1.0
 # The width of the columns whose highest cell is under the open sky, in spacings.
 _COLUMN = 2.0
 # Between these noises, in spacings, a step in height ceases to be a sign of a thin wall.
 _CLEAN, _NOISY = 0.04, 0.5
 # A scan with this many cells has enough of them across its parts to merge those that lie flat.
 _MANY_CELLS = 30_000
+
+
+class _Cells(NamedTuple):
+    """Cells whose usual spacing is 1. `orient` describes all but `clean`, and `link_cells` that."""
+
+    feet: np.ndarray
+    normals: np.ndarray
+    area: np.ndarray
+    spacing: np.ndarray
+    clean: np.ndarray
+    foliage: np.ndarray
 
 
 def orient(
@@ -52,6 +77,7 @@ def orient(
     spacing: np.ndarray,
     sensors: np.ndarray | None = None,
     noise: np.ndarray | float = 0.0,
+    foliage: np.ndarray | float = 0.0,
 ) -> np.ndarray:
     """The normals with their right signs, in time linear in their number.
 
@@ -65,6 +91,7 @@ def orient(
         spacing: `(S,)`, about the distance from each point to the next.
         sensors: `(S, 3)` or `(3,)`, the position that saw each point.
         noise: `(S,)`, the deviation of the measured points around each.
+        foliage: `(S,)`, the share of the points around each that lie on no surface.
     """
     if sensors is not None:
         signs = np.einsum("sd,sd->s", normals, sensors - feet)
@@ -74,53 +101,85 @@ def orient(
         unit = float(np.median(spacing))
         area = np.maximum(area.astype(np.float64) / unit**2, 1e-12)
         clean = np.interp(noise / spacing, [_CLEAN, _NOISY], [1, 0]).astype(np.float32)
-        cells = (feet - feet[0]) / unit, normals, area, spacing / unit, clean
-        signs = _signs(*cells) if len(feet) < _MANY_CELLS else _signs_by_plaques(*cells)
+        cells = _Cells(
+            (feet - feet[0]) / unit, normals, area, spacing / unit, clean, np.broadcast_to(foliage, len(feet))
+        )
+        signs = _signs(cells) if len(feet) < _MANY_CELLS else _signs_by_plaques(cells)
     return np.where(signs[:, None] < 0, -normals, normals)
 
 
-def _signs_by_plaques(
-    feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray, clean: np.ndarray
-) -> np.ndarray:
+def _signs_by_plaques(cells: _Cells) -> np.ndarray:
     """`_signs`, several times faster on a smooth scan."""
-    cells, owners, signs = find_plaques(feet, normals, spacing)
-    spacing = spacing[cells] * np.sqrt(np.bincount(owners))
-    return signs * _signs(feet[cells], normals[cells], sum_by(owners, area), spacing, clean[cells])[owners]
+    standing, owners, signs = find_plaques(cells.feet, cells.normals, cells.spacing)
+    plaques = _Cells(*(part[standing] for part in cells))
+    plaques = plaques._replace(
+        area=sum_by(owners, cells.area), spacing=plaques.spacing * np.sqrt(np.bincount(owners))
+    )
+    return signs * _signs(plaques)[owners]
 
 
-def _signs(
-    feet: np.ndarray, normals: np.ndarray, area: np.ndarray, spacing: np.ndarray, clean: np.ndarray
-) -> np.ndarray:
-    """The `(S,)` signs of cells whose usual spacing is 1."""
-    links, smoothness, convexity = link_cells(feet, normals, spacing, clean)
+def _signs(cells: _Cells) -> np.ndarray:
+    """The `(S,)` signs of the cells."""
+    links, smoothness, convexity = link_cells(cells.feet, cells.normals, cells.spacing, cells.clean)
     levels = build_levels(links)
-    cells = Dipoles(feet, area[:, None] * normals, area, area / (2 * np.pi))
+    poles = Dipoles(cells.feet, cells.area[:, None] * cells.normals, cells.area, cells.area / (2 * np.pi))
 
-    # Each connected part faces its convex side. Then winding numbers mend whatever is inside out.
+    # Each connected part faces its convex side.
     parts, signs = _ancestors(levels)
-    part_signs = np.where(_outwardness(cells, signs, parts) < 0, -1, 1)
+    part_signs = np.where(_outwardness(poles, signs, parts) < 0, -1, 1)
     cut = next(depth for depth, level in enumerate(levels) if _linked_nodes(level) <= MOST_PATCHES)
     below, above = levels[:cut], levels[cut:]
     parts, signs = _ancestors(above)
-    dipoles = dipoles_by_level(cells, below)
-    patch_signs, closedness = settle_patches(dipoles, below, above, signs * part_signs[parts])
-    descent = [*below, Level(above[0].links, np.arange(len(patch_signs)), patch_signs)]
+    patches = Level(above[0].links, np.arange(len(parts)), signs * part_signs[parts])
 
-    # Nothing links a roof or a crown to the ground, so on land the sky has a vote.
-    spread = np.var(feet, axis=0)
-    if closedness < _CLOSED and spread[2] < _LOW**2 * spread[:2].sum():
-        votes = _SKY_VOTES * _under_open_sky(feet, spacing) + _FOLIAGE_VOTES * (smoothness < _SMOOTH)
-        signs = hand_down(descent, votes * normals[:, 2])
-        underside = np.average(signs * normals[:, 2] < -_STEEP, weights=area)
-        if underside < _MOST_UNDERSIDE and _outwardness(cells, signs, np.zeros(len(feet), np.int64))[0] > 0:
-            return signs
+    # Winding numbers mend whatever is inside out. In an open scan they would flip what is right.
+    dipoles = dipoles_by_level(poles, below)
+    settled, closedness = settle_patches(dipoles, below, above, patches.signs)
+    if closedness >= _CLOSED:
+        patches = patches._replace(signs=settled)
+    elif closedness < _OPEN:
+        signs_of_land = _as_land(cells, poles, smoothness, [*below, patches], parts)
+        if signs_of_land is not None:
+            return signs_of_land
 
     # A thin part is a rod or a plate if it stands in the open, and a bore or a slit if it lies in a solid.
     thin = _thinnest(convexity)
-    openness = np.clip(1 - 2 * blurred_windings(feet[thin], dipoles, below, patch_signs), -1, 1)
-    votes = np.zeros(len(feet))
+    openness = np.clip(1 - 2 * blurred_windings(cells.feet[thin], dipoles, below, patches.signs), -1, 1)
+    votes = np.zeros(len(convexity))
     votes[thin] = _THIN_VOTES * closedness * openness * convexity[thin]
-    return hand_down(descent, votes)
+    # Stray cells look thin too, and their votes must not add up to flip a patch that is mostly plain.
+    return hand_down([*below, patches], votes, _PLAIN_VOTES * (np.abs(convexity) <= _THIN))
+
+
+def _as_land(
+    cells: _Cells, poles: Dipoles, smoothness: np.ndarray, levels: list[Level], parts: np.ndarray
+) -> np.ndarray | None:
+    """The signs of a scan that is land, and None for any other.
+
+    Nothing links a roof or a crown to the ground, so the sky has a vote. `levels` lead from the cells to the
+    patches, and `parts` gives each patch's connected part.
+    """
+    spread = np.var(cells.feet, axis=0)
+    is_low = spread[2] < _LOW**2 * spread[:2].sum()
+    is_wood = np.mean(cells.foliage > _FOLIAGE) > _WOODED
+    if not is_low and not is_wood:
+        return None
+
+    has_plants = is_wood or np.mean(smoothness < _ROUGH) > _OVERGROWN
+    is_leaf = has_plants & (smoothness < _SMOOTH)
+    upward = cells.normals[:, 2]
+    votes = upward * (_SKY_VOTES * _under_open_sky(cells.feet, cells.spacing) + _FOLIAGE_VOTES * is_leaf)
+
+    # A part that faces down is turned over at once. Patch by patch, their links would hold some back.
+    *below, patches = levels
+    patch_of, signs = _ancestors(levels)
+    faces_down = sum_by(parts[patch_of], votes * signs)[parts] < 0
+    upright = patches._replace(signs=np.where(faces_down, -patches.signs, patches.signs))
+    signs = hand_down([*below, upright], votes)
+
+    underside = np.average(signs * upward < -_STEEP, weights=cells.area)
+    faces_up = _outwardness(poles, signs, np.zeros(len(signs), np.int64))[0] > 0
+    return signs if is_wood or (underside < _MOST_UNDERSIDE and faces_up) else None
 
 
 def _thinnest(convexity: np.ndarray) -> np.ndarray:
