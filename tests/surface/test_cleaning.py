@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import trimesh
-from plain_scans import grid, hills, off_sphere, sphere, terrain, with_noise
+from plain_scans import grid, hills, off_sphere, random_sphere, sphere, terrain, with_noise
 
 import tfpcd
 from tfpcd.geometry.sampling import sample_surface
@@ -105,6 +105,14 @@ def test_normals_point_out_of_a_closed_object_and_know_their_error(noise, worst_
     np.testing.assert_allclose(np.linalg.norm(normals, axis=1), 1, atol=1e-5)
     assert errors.max() < 45 and errors.mean() < worst_mean
     assert np.median(errors) / 2 < np.median(expected) < 2 * np.median(errors) + 1.5
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_patches_of_heavy_noise_with_strays_do_not_turn_an_object_inside_out(seed):
+    pebble = random_sphere(20_000) * [1, 0.7, 0.5]
+    deviations = 0.004 * np.exp(1.3 * np.sin(5 * pebble[:, :1]) * np.sin(6 * pebble[:, 1:2] + seed))
+    scan = pebble + deviations * np.random.default_rng(seed).standard_t(2.5, pebble.shape)
+    assert np.mean(np.sum(tfpcd.normals(scan) * pebble, 1) > 0) > 0.88
 
 
 def test_normals_point_up_from_terrain_and_towards_a_known_sensor():

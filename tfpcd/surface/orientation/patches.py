@@ -129,7 +129,8 @@ def hand_down(levels: list[Level], wishes: np.ndarray, abstentions: np.ndarray |
     Args:
         levels: From the cells up.
         wishes: `(S,)`, each cell's own vote for its sign, which counts as its links do.
-        abstentions: `(S,)`. Each cancels so much of the wishes of any node that holds its cell.
+        abstentions: `(S,)`. Each cancels so much of the wishes of any node that holds its cell. In the last
+            level it votes to keep the node's sign, so that a few stray cells cannot outvote a whole object.
     """
     abstentions = np.broadcast_to(abstentions, len(wishes))
     wishes_by_level = [wishes]
@@ -137,6 +138,7 @@ def hand_down(levels: list[Level], wishes: np.ndarray, abstentions: np.ndarray |
         wishes = level.total(level.signs * wishes)
         abstentions = level.total(abstentions)
         wishes_by_level.append(wishes - wishes.clip(-abstentions, abstentions))
+    wishes_by_level[-1] = wishes + levels[-1].signs * abstentions
 
     rng = np.random.default_rng(0)
     signs = np.ones(len(levels[-1].parents))

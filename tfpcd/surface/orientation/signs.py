@@ -19,14 +19,14 @@ from tfpcd.surface.orientation.winding import (
 
 # A bowl whose sides slope by under 30 degrees is a valley. A steeper one is an object seen from below.
 _UP_AGAINST_BULGE = 0.6
-# Winding numbers tell nothing of a scan that is less closed than this.
+# Winding numbers tell nothing of a scan that is less closed than this. Only such a scan may be land.
 _CLOSED = 0.7
-# Only a scan that is less closed than this may be land.
-_OPEN = 0.62
 # The spread of bare land in z is under this share of its width.
 _LOW = 0.6
 # At most this share of it faces down.
 _MOST_UNDERSIDE = 0.1
+# The sky's votes turn over at most this share of it, leaves aside. More would be the bottom of an object.
+_MOST_OVERTURNED = 0.15
 # A face is a wall, and faces neither up nor down, if its normal's z is smaller than this.
 _STEEP = 0.2
 # A cell is in a crown if over this share of the points around it is foliage.
@@ -137,7 +137,7 @@ def _signs(cells: _Cells) -> np.ndarray:
     settled, closedness = settle_patches(dipoles, below, above, patches.signs)
     if closedness >= _CLOSED:
         patches = patches._replace(signs=settled)
-    elif closedness < _OPEN:
+    else:
         signs_of_land = _as_land(cells, poles, smoothness, [*below, patches], parts)
         if signs_of_land is not None:
             return signs_of_land
@@ -176,10 +176,14 @@ def _as_land(
     faces_down = sum_by(parts[patch_of], votes * signs)[parts] < 0
     upright = patches._replace(signs=np.where(faces_down, -patches.signs, patches.signs))
     signs = hand_down([*below, upright], votes)
+    if is_wood:
+        return signs
 
+    by_links = hand_down([*below, upright], np.zeros_like(votes))
+    overturned = np.average((signs != by_links) & ~is_leaf, weights=cells.area)
     underside = np.average(signs * upward < -_STEEP, weights=cells.area)
     faces_up = _outwardness(poles, signs, np.zeros(len(signs), np.int64))[0] > 0
-    return signs if is_wood or (underside < _MOST_UNDERSIDE and faces_up) else None
+    return signs if faces_up and underside < _MOST_UNDERSIDE and overturned < _MOST_OVERTURNED else None
 
 
 def _thinnest(convexity: np.ndarray) -> np.ndarray:
