@@ -25,8 +25,8 @@ _CLOSED = 0.7
 _LOW = 0.6
 # At most this share of it faces down.
 _MOST_UNDERSIDE = 0.1
-# The sky's votes turn over at most this share of it, leaves aside. More would be the bottom of an object.
-_MOST_OVERTURNED = 0.15
+# Before the sky votes, the mean z of its normals is above this. An object's top and bottom cancel.
+_LEAST_UPWARD = 0.35
 # A face is a wall, and faces neither up nor down, if its normal's z is smaller than this.
 _STEEP = 0.2
 # A cell is in a crown if over this share of the points around it is foliage.
@@ -180,10 +180,10 @@ def _as_land(
         return signs
 
     by_links = hand_down([*below, upright], np.zeros_like(votes))
-    overturned = np.average((signs != by_links) & ~is_leaf, weights=cells.area)
+    has_one_side = np.average(by_links * upward, weights=cells.area) > _LEAST_UPWARD
     underside = np.average(signs * upward < -_STEEP, weights=cells.area)
     faces_up = _outwardness(poles, signs, np.zeros(len(signs), np.int64))[0] > 0
-    return signs if faces_up and underside < _MOST_UNDERSIDE and overturned < _MOST_OVERTURNED else None
+    return signs if has_one_side and faces_up and underside < _MOST_UNDERSIDE else None
 
 
 def _thinnest(convexity: np.ndarray) -> np.ndarray:
