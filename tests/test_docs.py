@@ -49,7 +49,7 @@ def test_commands_use_options_that_exist(script):
         if words[:1] == ["tfpcd"] and "--help" not in words:
             arguments, _ = parse(words[1], getattr(tfpcd.api, words[1]), words[2:])
             assert arguments
-            if words[1] == "train" and not arguments["config"].startswith("mine"):
+            if words[1] == "train" and not arguments["config"].endswith(".yaml"):
                 load_config(arguments["config"], arguments["overrides"])
 
 
