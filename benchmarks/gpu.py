@@ -14,8 +14,7 @@ from pathlib import Path
 os.environ.setdefault("CUDA_VISIBLE_DEVICES", "0")
 
 import torch
-from common import race
-from training_step import TorchNoiseLearn
+from torch_peer import TorchNoiseLearn, compare, torch_chamfer
 
 # isort: split
 import tensorflow as tf
@@ -26,40 +25,6 @@ from tfpcd.tasks import task_for
 from tfpcd.training.session import training_session
 
 SMOKE = {"data.num_points": 32, "train.batch_size": 4, "train.xla": True}
-
-
-def torch_chamfer(a, b):
-    """Searches without gradients and then gathers, as tfpcd does."""
-    with torch.no_grad():
-        # Compiled, all pairs fuse into the reductions. Eager, a matrix product is the faster way.
-        pairs = (
-            (a[:, :, None] - b[:, None]).square().sum(-1)
-            if torch.compiler.is_compiling()
-            else torch.cdist(a, b)
-        )
-    sides = ((a, b, pairs.argmin(2)), (b, a, pairs.argmin(1)))
-    return sum(
-        (x - y.gather(1, index[..., None].expand_as(x))).square().sum(-1).mean() for x, y, index in sides
-    )
-
-
-def compare(label, ours, loss, clear, update, smoke):
-    """Each function ends by reading its loss back, which waits for the device."""
-
-    def theirs(function):
-        clear()
-        value = function()
-        value.backward()
-        update()
-        return value.item()
-
-    compiled = torch.compile(loss, backend="eager" if smoke else "inductor")
-    functions = {"tfpcd": ours, "PyTorch": lambda: theirs(loss), "torch.compile": lambda: theirs(compiled)}
-    ms = race(functions, rounds=1 if smoke else 5, repeats=1 if smoke else 20)
-    print(
-        f"{label}:",
-        ", ".join(f"{name} {time:.2f} ms ({time / ms['tfpcd']:.2f}x)" for name, time in ms.items()),
-    )
 
 
 def time_chamfer(points, smoke):

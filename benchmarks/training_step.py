@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from common import race
 from pykdtree.kdtree import KDTree
+from torch_peer import TorchNoiseLearn
 
 # isort: split
 import tensorflow as tf
@@ -22,34 +23,6 @@ import tensorflow as tf
 from tfpcd.config import load_config
 from tfpcd.tasks import task_for
 from tfpcd.training.session import training_session
-
-
-def torch_stack(channels, widths, norm=True):
-    layers = []
-    for width in widths:
-        layers += [
-            torch.nn.Linear(channels, width),
-            *[torch.nn.BatchNorm1d(width)] * norm,
-            torch.nn.PReLU(width),
-        ]
-        channels = width
-    return torch.nn.Sequential(*layers)
-
-
-class TorchNoiseLearn(torch.nn.Module):
-    def __init__(self, config):
-        super().__init__()
-        latent, hidden = config.encoder.latent, config.decoder.hidden
-        self.encoder = torch_stack(3, [*config.encoder.hidden, latent])
-        self.variance = torch_stack(latent, [*config.decoder.variance_hidden, latent], norm=False)
-        self.decoder = torch_stack(latent, hidden).append(torch.nn.Linear(hidden[-1], 3))
-
-    def forward(self, points):
-        batch, count, _ = points.shape
-        latent = self.encoder(points.flatten(0, 1)).view(batch, count, -1).max(1).values
-        deviation = torch.exp(self.variance(latent) / 2)
-        features = latent[:, None] + deviation[:, None] * torch.randn(batch, count, latent.shape[1])
-        return self.decoder(features.flatten(0, 1)).view(batch, count, 3)
 
 
 def torch_chamfer(a, b):

@@ -69,7 +69,7 @@ class Validator:
         """
         variables = [variable for layer in self.norms for variable in _statistics(layer)]
         measured = []
-        with _without_momentum(self.norms):
+        with without_momentum(self.norms):
             for batch in self.calibration:
                 self.score_in_training(batch)
                 measured.append([variable.numpy() for variable in variables])
@@ -87,7 +87,7 @@ def _statistics(layer: keras.layers.Layer) -> list[keras.Variable]:
 
 
 @contextmanager
-def _without_momentum(layers: Sequence[Any]) -> Iterator[None]:
+def without_momentum(layers: Sequence[Any]) -> Iterator[None]:
     """What is traced meanwhile leaves each batch's own statistics in the moving averages."""
     momenta = [layer.momentum for layer in layers]
     try:
