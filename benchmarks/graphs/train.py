@@ -21,8 +21,6 @@ from graph import Graph, first_state
 # isort: split
 import jax
 
-CALIBRATION_BATCHES = 8
-
 
 @jax.jit
 def take_batch(clouds, shapes, seeds):
@@ -57,7 +55,7 @@ class Condition:
 
     def calibrate(self, state):
         rng = np.random.default_rng(0)
-        shapes = rng.permutation(self.split["train"])[: CALIBRATION_BATCHES * self.size]
+        shapes = rng.permutation(self.split["train"])[: self.facts["calibration_batches"] * self.size]
         graph, measured = self.graphs["calibrate"], []
         for batch in self.batches(shapes, rng):
             graph(state, *batch)

@@ -72,6 +72,7 @@ def write_condition(folder, trainer, labels):
     facts = {
         "labels": labels,
         "batch_size": size,
+        "calibration_batches": len(trainer.validate.calibration),
         "model": asdict(config.model),
         "rates": [learning_rate(config.train, step, trainer.total) for step in range(trainer.total)],
     }
