@@ -1,6 +1,6 @@
 # The default auto-encoder.
 #   python -m tfpcd.train --config default --data.path MODELNET40
-# About 7 minutes on one CPU core. docs/results.md has its scores.
+# About 9 minutes on two CPU cores. docs/results.md has its scores.
 data:
   train_input_points: [256, 512, 384, 640]
   separate_target: true
