@@ -25,14 +25,20 @@ from tfpcd.tasks import task_for
 from tfpcd.training.session import training_session
 
 STEPS = 10
+DISTINCT_SHAPES = 12
 
 
 def write_set(folder, count):
     """`count` shapes: a few generated ones over and over."""
-    source = load_dataset(None, generated_shapes=12)
+    source = load_dataset(None, generated_shapes=DISTINCT_SHAPES)
     clouds = [source.cloud(index) for index in range(len(source))]
-    records = (Record(f"{i:06}", str(i % 12), None, clouds[i % 12], None) for i in range(count))
-    write_store(folder, records, source.options, [])
+    marks = source.marks()
+
+    def record(number):
+        shape = number % DISTINCT_SHAPES
+        return Record(f"{number:06}", str(shape), None, clouds[shape], None, marks[shape])
+
+    write_store(folder, map(record, range(count)), source.options, [])
     with (folder / POINTS).open("rb") as file:
         os.fsync(file.fileno())
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
